@@ -1,9 +1,11 @@
-"""A TCP proxy that breaks connections at a chosen point."""
+"""A TCP proxy that delays connections, or breaks them at a chosen point."""
 
+import queue
 import re
 import socket
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
@@ -12,6 +14,8 @@ from .hdfs import Hdfs
 from .process import HOST
 
 CHUNK_BYTES = 256 * 1024
+# How many may be under way in one direction of a delayed connection.
+WINDOW_CHUNKS = 1024
 
 
 @dataclass(eq=False)
@@ -96,13 +100,34 @@ class _Link:
                 end.shutdown(socket.SHUT_RDWR)
 
 
+def _arrivals(source: socket.socket, delay: float, not_before: float) -> Iterator[bytes]:
+    """What `source` receives, each piece `delay` seconds late. Pieces do not wait for each other."""
+    if not delay:
+        yield from iter(lambda: source.recv(CHUNK_BYTES), b"")
+        return
+    under_way: queue.Queue[tuple[float, bytes]] = queue.Queue(WINDOW_CHUNKS)
+
+    def receive() -> None:
+        with suppress(OSError):
+            while data := source.recv(CHUNK_BYTES):
+                under_way.put((max(time.monotonic(), not_before) + delay, data))
+        under_way.put((0, b""))
+
+    threading.Thread(target=receive, daemon=True).start()
+    for due, data in iter(under_way.get, (0, b"")):
+        time.sleep(max(due - time.monotonic(), 0))
+        yield data
+
+
 class Proxy:
     """Listens on `port` and forwards to a server on loopback. Each method takes the fields of Fault.
 
     `requests` has the start of each request so far, which tells a sweep how many points there are.
+    `delay` is the round trip of new connections, in seconds. Opening one takes a round trip too.
     """
 
-    def __init__(self, server_port: int, server: str = "server") -> None:
+    def __init__(self, server_port: int, server: str = "server", *, delay: float = 0) -> None:
+        self.delay = delay
         self.requests: list[bytes] = []
         self.connections = 0
         self._faults: list[Fault] = []
@@ -204,7 +229,7 @@ class Proxy:
                 sink.sendall(data)
 
         try:
-            while data := source.recv(CHUNK_BYTES):
+            for data in _arrivals(source, self.delay / 2, time.monotonic() + self.delay):
                 if not to_server:
                     data = self._rewrite(link.server, data)
                 done = 0
@@ -255,9 +280,9 @@ class HdfsProxy(Proxy):
     A fault's `server` is "namenode" or "datanode".
     """
 
-    def __init__(self, hdfs: Hdfs) -> None:
+    def __init__(self, hdfs: Hdfs, *, delay: float = 0) -> None:
         self._hdfs = hdfs
-        super().__init__(hdfs.http_port, "namenode")
+        super().__init__(hdfs.http_port, "namenode", delay=delay)
         self.datanode_port = self._listen("datanode", hdfs.datanode_http_port)
 
     def _rewrite(self, server: str, reply: bytes) -> bytes:

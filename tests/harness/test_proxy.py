@@ -1,5 +1,6 @@
 """The fault proxy, between ordinary clients and the real servers."""
 
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -45,6 +46,16 @@ def test_drop_swallows_the_reply(db, db_proxy, client):
         assert not insert.done()
         db_proxy.cut_all()
         assert isinstance(insert.exception(), psycopg.OperationalError)
+
+
+def test_a_delay_holds_requests_back_and_keeps_their_order(db, db_proxy):
+    db_proxy.delay = 0.05
+    with psycopg.connect(db.url_through(db_proxy), autocommit=True) as client:
+        start = time.monotonic()
+        with client.pipeline():
+            results = [client.execute("SELECT %s", [n]) for n in range(1000)]
+        assert time.monotonic() - start >= db_proxy.delay
+        assert [result.fetchone() for result in results] == [(n,) for n in range(1000)]
 
 
 def test_only_the_chosen_connection_is_cut(db, db_proxy):
