@@ -3,12 +3,10 @@
 #include <pthread.h>
 
 #include "core/value_parse.h"
-#include "engine/dataset/checked_file.h"
 #include "engine/dataset/files.h"
 #include "engine/dataset/reader.h"
 #include "engine/dataset/rows.h"
 #include "engine/partition/path.h"
-#include "formats/lob/reference.h"
 #include "formats/registry.h"
 
 #define HEAD_BYTES 4096
@@ -19,7 +17,6 @@ typedef struct {
     DatasetFiles files;
     json_t *text;
     Schema *columns, *partitions; /* the spec's */
-    bool lists_lobs;              /* its manifest does */
     RowSource *source;            /* in place of files; or NULL */
 
     pthread_mutex_t lock; /* for the rest */
@@ -31,9 +28,6 @@ static void take_manifest(OpenDataset *dataset, const Manifest *manifest)
 {
     const Schema *partitions = manifest->partitions;
 
-    for (size_t i = 0; i < json_array_size(manifest->files); i++)
-        dataset->lists_lobs |= g_str_has_prefix(
-            json_get_string(json_array_get(manifest->files, i), "name", ""), LOB_DIRECTORY "/");
     dataset->text = json_deep_copy(manifest->text);
     dataset->base.written = schema_copy(manifest->columns);
     dataset->base.snapshot = json_deep_copy(json_object_get(manifest->json, "snapshot"));
@@ -120,14 +114,19 @@ void dataset_free(Dataset *base)
     g_free(dataset);
 }
 
+static DatasetEntry *entry_at(const Dataset *dataset, size_t index)
+{
+    return &g_array_index(((const OpenDataset *)dataset)->files.entries, DatasetEntry, index);
+}
+
 const char *dataset_file_path(const Dataset *dataset, size_t index)
 {
-    return g_array_index(((const OpenDataset *)dataset)->files.entries, DatasetEntry, index).path;
+    return entry_at(dataset, index)->path;
 }
 
 int64_t dataset_file_bytes(const Dataset *dataset, size_t index)
 {
-    return g_array_index(((const OpenDataset *)dataset)->files.entries, DatasetEntry, index).bytes;
+    return entry_at(dataset, index)->bytes;
 }
 
 static void value_free(void *value)
@@ -227,8 +226,8 @@ static bool inspect(const OpenDataset *dataset, OpenFile *file, GError **error)
     g_autoptr(Schema) partitions = parse_path(dataset, base->path, values);
 
     file->destination = spec->destination ? without_columns(spec->destination, partitions) : NULL;
-    if (manifest ? dataset->lists_lobs : !dataset->columns)
-        file->lobs = (LobPlace){spec->store, dataset->files.root, spec->cancel};
+    if (manifest ? g_hash_table_size(dataset->files.lobs) > 0 : !dataset->columns)
+        file->lobs = &dataset->files;
     file->options = (FormatOptions){
         .types = manifest           ? json_get_string(manifest->json, "types", NULL)
                  : dataset->columns ? "hive"
@@ -262,12 +261,7 @@ DataFile *dataset_open_file(Dataset *base, size_t index, GError **error)
         show_layout(file);
         return &file->base;
     }
-    file->input = store_input(dataset->spec.store, path, dataset_file_bytes(base, index),
-                              dataset->spec.cancel);
-    file->checked = dataset->spec.checksums &&
-                    g_array_index(dataset->files.entries, DatasetEntry, index).checksum;
-    if (file->checked)
-        file->input = checked_file_new(file->input);
+    file->input = entry_at(base, index)->input;
     if (inspect(dataset, file, error))
         return &file->base;
     g_prefix_error(error, "cannot read %s: ", path);
@@ -295,22 +289,16 @@ bool dataset_next_split(Dataset *base, DataFile **file, size_t *split, GError **
     return opened;
 }
 
-bool dataset_check_file(const Dataset *dataset, DataFile *base, GError **error)
+bool dataset_check_file(const Dataset *dataset, size_t index, GError **error)
 {
-    const OpenFile *file = (OpenFile *)base;
-    uint32_t crc;
-
-    if (!file->checked)
-        return true;
-    if (!checked_file_crc(file->input, &crc, error))
-        return fail_within(error, "cannot read %s: ", base->path);
-    return dataset_files_check_crc(&((const OpenDataset *)dataset)->files, base->index, crc, error);
+    return dataset_files_check(&((const OpenDataset *)dataset)->files, entry_at(dataset, index),
+                               error);
 }
 
 bool dataset_end_split(const Dataset *dataset, DataFile *file, GError **error)
 {
-    return atomic_fetch_add(&((OpenFile *)file)->ended_splits, 1) + 1 < file->split_count ||
-           dataset_check_file(dataset, file, error);
+    return ++entry_at(dataset, file->index)->ended_splits < file->split_count ||
+           dataset_check_file(dataset, file->index, error);
 }
 
 DataFile *data_file_ref(DataFile *file)
@@ -330,7 +318,6 @@ void data_file_unref(DataFile *base)
     if (file->input)
         file_layout_free(file->layout);
     schema_free(file->destination);
-    input_file_free(file->input);
     schema_free(base->schema);
     g_free(file);
 }

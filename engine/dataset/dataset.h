@@ -18,7 +18,6 @@ typedef struct {
     const Schema *destination; /* see FormatOptions; partition columns are left out of it here */
     int64_t split_bytes;
     const Cancel *cancel;
-    bool checksums; /* work them out as files are read, for dataset_check_file */
     /* For files of Hive's, in place of a manifest. These two are copied. */
     const Schema *columns, *partitions;
 } DatasetSpec;
@@ -67,9 +66,9 @@ DataFile *dataset_open_file(Dataset *dataset, size_t index, GError **error);
  * `file`, or NULL at the end. */
 bool dataset_next_split(Dataset *dataset, DataFile **file, size_t *split, GError **error);
 
-/* With DatasetSpec.checksums: fails if the file's bytes are not those that the manifest has the
- * checksum of. Reads what no reader of this DataFile has read yet. */
-bool dataset_check_file(const Dataset *dataset, DataFile *file, GError **error);
+/* Fails if the file's bytes are not those that the manifest has the checksum of. Reads what no
+ * reader has read yet. Whoever passes a file's rows on calls this, or dataset_end_split. */
+bool dataset_check_file(const Dataset *dataset, size_t index, GError **error);
 
 /* Notes that a split has been read, and checks the file after its last. */
 bool dataset_end_split(const Dataset *dataset, DataFile *file, GError **error);

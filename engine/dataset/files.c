@@ -1,6 +1,8 @@
 #include "engine/dataset/files.h"
 
+#include "engine/dataset/checked_file.h"
 #include "engine/partition/path.h"
+#include "formats/lob/reference.h"
 
 #define MAX_DEPTH 32
 
@@ -13,7 +15,8 @@ static const char *last_name(const char *path)
 static void add_entry(DatasetFiles *files, const char *path, int64_t bytes)
 {
     if (bytes > 0)
-        g_array_append_val(files->entries, ((DatasetEntry){g_strdup(path), bytes, NULL}));
+        g_array_append_val(files->entries,
+                           ((DatasetEntry){.path = g_strdup(path), .bytes = bytes}));
 }
 
 static bool refuse_directory(const char *path, GError **error)
@@ -147,18 +150,59 @@ static bool check_manifest(DatasetFiles *files, const char *path, bool is_direct
            fail_mismatch(files, missing, "is missing or empty", error);
 }
 
-bool dataset_files_check_crc(const DatasetFiles *files, size_t index, uint32_t crc, GError **error)
+bool dataset_files_check(const DatasetFiles *files, const DatasetEntry *entry, GError **error)
 {
-    const DatasetEntry *entry = &g_array_index(files->entries, DatasetEntry, index);
-    g_autofree char *found = g_strdup_printf(STORE_CHECKSUM_FORMAT, crc);
+    uint32_t crc;
 
+    if (!entry->checksum)
+        return true;
+    if (!checked_file_crc(entry->input, &crc, error))
+        return fail_within(error, "cannot read %s: ", entry->path);
+
+    g_autofree char *found = g_strdup_printf(STORE_CHECKSUM_FORMAT, crc);
     return g_str_equal(found, entry->checksum) ||
            fail_mismatch(files, entry->path, "has another checksum", error);
 }
 
-static void entry_clear(void *entry)
+static void entry_open(const DatasetFiles *files, DatasetEntry *entry)
 {
-    g_free(((DatasetEntry *)entry)->path);
+    InputFile *stored = store_input(files->store, entry->path, entry->bytes, files->cancel);
+
+    entry->input = entry->checksum ? checked_file_new(stored) : stored;
+}
+
+static void entry_clear(void *item)
+{
+    DatasetEntry *entry = item;
+
+    input_file_free(entry->input);
+    g_free(entry->path);
+}
+
+static void entry_free(void *entry)
+{
+    entry_clear(entry);
+    g_free(entry);
+}
+
+static void list_lobs(DatasetFiles *files)
+{
+    size_t index;
+    json_t *file;
+
+    json_array_foreach (files->manifest->files, index, file) {
+        const char *name = json_get_string(file, "name", "");
+
+        if (!g_str_has_prefix(name, LOB_DIRECTORY "/"))
+            continue;
+
+        DatasetEntry *entry = g_new0(DatasetEntry, 1);
+        entry->path = store_join(files->root, name);
+        entry->bytes = json_get_integer(file, "bytes", 0);
+        entry->checksum = json_get_string(file, "checksum", NULL);
+        entry_open(files, entry);
+        g_hash_table_replace(files->lobs, entry->path, entry);
+    }
 }
 
 static int compare_entries(const void *a, const void *b)
@@ -171,6 +215,9 @@ bool dataset_files_find(DatasetFiles *files, Store *store, const char *path, con
 {
     FileInfo info;
 
+    files->store = store;
+    files->cancel = cancel;
+    files->lobs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, entry_free);
     files->entries = g_array_new(FALSE, FALSE, sizeof(DatasetEntry));
     g_array_set_clear_func(files->entries, entry_clear);
     if (!store_stat(store, path, &info, error))
@@ -182,12 +229,19 @@ bool dataset_files_find(DatasetFiles *files, Store *store, const char *path, con
         (info.is_directory && !walk(files, store, path, 0, cancel, error)))
         return false;
     g_array_sort(files->entries, compare_entries);
-    return !files->manifest || check_manifest(files, path, info.is_directory, error);
+    if (files->manifest && !check_manifest(files, path, info.is_directory, error))
+        return false;
+    for (size_t i = 0; i < files->entries->len; i++)
+        entry_open(files, &g_array_index(files->entries, DatasetEntry, i));
+    if (files->manifest)
+        list_lobs(files);
+    return true;
 }
 
 void dataset_files_clear(DatasetFiles *files)
 {
     g_clear_pointer(&files->entries, g_array_unref);
+    g_clear_pointer(&files->lobs, g_hash_table_unref);
     manifest_free(files->manifest);
     g_free(files->root);
 }

@@ -7,11 +7,11 @@
 typedef struct {
     BatchReader reader;
     BatchReader *rows;
-    LobPlace place;
+    const DatasetFiles *files;
     Batch *held; /* made when first needed */
     size_t next_row;
-    char *path; /* of the file last read */
-    InputFile *file;
+    GHashTable *listed;  /* the set of each DatasetEntry that was read */
+    InputFile *unlisted; /* the last that was read of the files which no manifest lists */
 } LobInput;
 
 static bool has_reference(const Batch *batch)
@@ -42,21 +42,22 @@ static void hold(LobInput *input, Batch *batch)
     batch->rows = input->next_row = 0;
 }
 
-static bool open_file(LobInput *input, Slice name, GError **error)
+static InputFile *open_file(LobInput *input, const char *path, GError **error)
 {
-    g_autofree char *relative = g_strdup_printf(LOB_DIRECTORY "/%.*s", (int)name.size, name.data);
-    g_autofree char *path = store_join(input->place.root, relative);
+    const DatasetFiles *files = input->files;
+    DatasetEntry *entry = g_hash_table_lookup(files->lobs, path);
     FileInfo info;
 
-    if (input->file && g_str_equal(path, input->path))
-        return true;
-    g_clear_pointer(&input->file, input_file_free);
-    g_free(input->path);
-    input->path = g_steal_pointer(&path);
-    if (!store_stat(input->place.store, input->path, &info, error))
-        return false;
-    input->file = store_input(input->place.store, input->path, info.bytes, input->place.cancel);
-    return true;
+    if (entry) {
+        g_hash_table_add(input->listed, entry);
+        return entry->input;
+    }
+    if (input->unlisted && g_str_equal(path, input->unlisted->path))
+        return input->unlisted;
+    if (!store_stat(files->store, path, &info, error))
+        return NULL;
+    input_file_free(input->unlisted);
+    return input->unlisted = store_input(files->store, path, info.bytes, files->cancel);
 }
 
 static bool append_value(LobInput *input, Slice text, Column *column, GError **error)
@@ -64,14 +65,17 @@ static bool append_value(LobInput *input, Slice text, Column *column, GError **e
     LobReference reference;
 
     lob_reference_scan(text, &reference);
-    if (!open_file(input, reference.name, error) ||
-        !lob_file_read(input->file, reference, column->bytes, error))
-        return fail_within(error, "a row refers to a large value in %s: ", input->path);
+
+    g_autofree char *relative =
+        g_strdup_printf(LOB_DIRECTORY "/%.*s", (int)reference.name.size, reference.name.data);
+    g_autofree char *path = store_join(input->files->root, relative);
+    InputFile *file = open_file(input, path, error);
+    if (!file || !lob_file_read(file, reference, column->bytes, error))
+        return fail_within(error, "a row refers to a large value in %s: ", path);
     column_end_bytes(column);
     return column->type.kind == TYPE_BINARY ||
            text_is_utf8(column_bytes(column, column->count - 1)) ||
-           fail(error, LADLE_ERROR_DATA, "a row refers to text in %s that is not UTF-8",
-                input->path);
+           fail(error, LADLE_ERROR_DATA, "a row refers to text in %s that is not UTF-8", path);
 }
 
 static void hand_on_faults(const LobInput *input, Batch *batch)
@@ -111,6 +115,17 @@ static bool hand_on(LobInput *input, Batch *batch, GError **error)
     return true;
 }
 
+static bool check_listed(const LobInput *input, GError **error)
+{
+    GHashTableIter iterator;
+
+    g_hash_table_iter_init(&iterator, input->listed);
+    for (void *entry; g_hash_table_iter_next(&iterator, &entry, NULL);)
+        if (!dataset_files_check(input->files, entry, error))
+            return false;
+    return true;
+}
+
 static bool input_read(BatchReader *base, Batch *batch, GError **error)
 {
     LobInput *input = (LobInput *)base;
@@ -118,6 +133,8 @@ static bool input_read(BatchReader *base, Batch *batch, GError **error)
     if (!input->held || input->next_row == input->held->rows) {
         if (!input->rows->read(input->rows, batch, error))
             return false;
+        if (batch->rows == 0)
+            return check_listed(input, error);
         if (!has_reference(batch))
             return true;
         hold(input, batch);
@@ -131,16 +148,18 @@ static void input_free(BatchReader *base)
 
     batch_free(input->held);
     batch_reader_free(input->rows);
-    input_file_free(input->file);
-    g_free(input->path);
+    input_file_free(input->unlisted);
+    g_hash_table_unref(input->listed);
     g_free(input);
 }
 
-BatchReader *lob_input_new(BatchReader *rows, LobPlace place)
+BatchReader *lob_input_new(BatchReader *rows, const DatasetFiles *files)
 {
     LobInput *input = g_new(LobInput, 1);
 
-    *input =
-        (LobInput){.reader = {rows->schema, input_read, input_free}, .rows = rows, .place = place};
+    *input = (LobInput){.reader = {rows->schema, input_read, input_free},
+                        .rows = rows,
+                        .files = files,
+                        .listed = g_hash_table_new(NULL, NULL)};
     return &input->reader;
 }

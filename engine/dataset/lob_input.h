@@ -2,14 +2,7 @@
 #pragma once
 
 #include "core/rows.h"
-#include "core/store.h"
+#include "engine/dataset/files.h"
 
-/* All of it is borrowed. */
-typedef struct {
-    Store *store;
-    const char *root; /* the directory that holds _lob/ */
-    const Cancel *cancel;
-} LobPlace;
-
-/* Takes over `rows`. */
-BatchReader *lob_input_new(BatchReader *rows, LobPlace place);
+/* Takes over `rows`. At their end, it checks the files that it read against the manifest. */
+BatchReader *lob_input_new(BatchReader *rows, const DatasetFiles *files);

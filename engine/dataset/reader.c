@@ -108,7 +108,7 @@ BatchReader *data_file_read(DataFile *file, size_t split, const ColumnPick *pick
         g_prefix_error(error, "cannot read %s: ", file->path);
         return NULL;
     }
-    if (reader->file->lobs.store)
+    if (reader->file->lobs)
         reader->own_reader = lob_input_new(reader->own_reader, reader->file->lobs);
     for (size_t i = 0; i < own_count; i++)
         reader->schema->fields[reader->own_places[i]].type =

@@ -9,15 +9,13 @@
 typedef struct {
     DataFile base;
     atomic_int references;
-    atomic_size_t ended_splits;
-    InputFile *input;
-    bool checked; /* `input` is a checked file */
+    InputFile *input; /* the dataset's */
     FormatOptions options;
     Schema *destination;
     FileLayout *layout;
-    Schema *partitions;      /* the columns that come from its path */
-    Batch *partition_values; /* their one row */
-    LobPlace lobs;           /* with no store if its rows refer to none */
+    Schema *partitions;       /* the columns that come from its path */
+    Batch *partition_values;  /* their one row */
+    const DatasetFiles *lobs; /* NULL if its rows refer to none */
 } OpenFile;
 
 /* Reads into `own`, a batch of the reader's schema, and moves each of its columns to its place in

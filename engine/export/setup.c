@@ -128,7 +128,6 @@ static bool open_dataset(Export *export, const Resources *resources, GError **er
                            ?: export->table ? export->table->columns
                                             : NULL,
         .cancel = export->cancel,
-        .checksums = true,
     };
 
     if (export->table && json_object_get(request, "hbase"))

@@ -83,7 +83,7 @@ static bool commit_split(Work *work, Session *session, DataFile *file, size_t sp
         export->ops->begin(session, error) && export_check_table(export, session, error) &&
         (delivery = delivery_open(&work->spec, session, error)) &&
         delivery_add_split(delivery, file, split, error) &&
-        dataset_check_file(export->dataset, file, error) &&
+        dataset_check_file(export->dataset, file->index, error) &&
         (counts = delivery_finish(delivery, error)) &&
         ledger_commit(work->ledger, session, part_number(file->index, split), counts, error);
 

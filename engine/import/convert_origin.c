@@ -229,12 +229,15 @@ static bool read_batch(BatchReader *base, Batch *batch, GError **error)
 {
     RangeReader *self = (RangeReader *)base;
 
-    while (batch->rows == 0 && (self->reader || self->next_split < self->end_split)) {
+    while (self->reader || self->next_split < self->end_split) {
         if ((!self->reader && !open_split(self, error)) ||
             !read_some_columns(self->reader, self->batch, self->places, batch, error))
             return false;
-        if (batch->rows == 0)
-            close_split(self);
+        if (batch->rows > 0)
+            break;
+        close_split(self);
+        if (!dataset_end_split(self->origin->dataset, self->file, error))
+            return false;
     }
     for (guint i = 0; i < batch->faults->len; i++)
         point_to_source_text(self->origin, &g_array_index(batch->faults, Fault, i).fix);

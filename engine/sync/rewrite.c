@@ -156,10 +156,14 @@ static bool copy_group(Rewrite *rewrite, size_t index, GError **error)
 
     json_array_clear(group->written);
     pass.writer = file_set_new(&spec, error);
-    for (guint i = 0; pass.writer && i < group->files->len; i++)
-        if (!old_rows_read(rewrite->dataset, ((OldFile *)group->files->pdata[i])->index,
-                           rewrite->stored, rewrite->wanted, copy_rows, &pass, error))
+    for (guint i = 0; pass.writer && i < group->files->len; i++) {
+        size_t old = ((OldFile *)group->files->pdata[i])->index;
+
+        if (!old_rows_read(rewrite->dataset, old, rewrite->stored, rewrite->wanted, copy_rows,
+                           &pass, error) ||
+            !dataset_check_file(rewrite->dataset, old, error))
             return false;
+    }
     return pass.writer && pass.writer->finish(pass.writer, error);
 }
 

@@ -188,7 +188,7 @@ static bool add_slice(Delivery *delivery, Dataset *dataset, size_t index, const 
          split < file->split_count * (slice + 1) / slices; split++)
         if (!delivery_add_split(delivery, file, split, error))
             return false;
-    return slice > 0 || dataset_check_file(dataset, file, error);
+    return slice > 0 || dataset_check_file(dataset, index, error);
 }
 
 static Export *open_export(const MapperTask *task, GError **error)
