@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from .hdfs import LOG_SETTINGS, Settings, write_site
 from .java import QUICK_START, compile_java, jdk_tool
-from .process import HOST, Daemon, Port, Scratch
+from .process import HOST, Daemon, Port, Scratch, Server
 
 Rows = dict[str, dict[str, str]]
 
@@ -55,8 +55,8 @@ def _decode(text: str) -> str:
     return base64.b64decode(text).decode()
 
 
-class Hbase:
-    """Use as a context manager. `settings` go into hbase-site.xml. Its own calls speak JSON, unlike Ladle's."""
+class Hbase(Server):
+    """`settings` go into hbase-site.xml. Its own calls speak JSON, unlike Ladle's."""
 
     def __init__(self, settings: Settings | None = None, *, jvm_options: Sequence[str] = QUICK_START) -> None:
         self.port, self._zookeeper_port = Port(), Port()
@@ -67,7 +67,7 @@ class Hbase:
         self.conf_dir = self._scratch.path / "conf"
         self.daemon: Daemon | None = None
 
-    def __enter__(self) -> Self:
+    def start(self) -> Self:
         directory = self._scratch.path
         self.conf_dir.mkdir()
         (self.conf_dir / "log4j.properties").write_text(LOG_SETTINGS)
@@ -79,15 +79,11 @@ class Hbase:
         write_site(self.conf_dir / "hbase-site.xml", {**DEFAULTS, **places, **self._settings})
         path = f"{self.conf_dir}:{compile_java(Path(__file__).with_name('StandaloneHbase.java'), 'hbase')}"
         options = ["-Xmx2g", f"-Djava.io.tmpdir={directory}", *JAVA_OPTIONS, *self._jvm_options]
-        try:
-            self.daemon = Daemon([jdk_tool("java"), *options, "-cp", path, "StandaloneHbase"], directory / "hbase.log")
-            self.daemon.wait_ready(lambda: self.call("GET", "/version")[0] in {200, 401}, "HBase")
-        except BaseException:
-            self.__exit__()
-            raise
+        self.daemon = Daemon([jdk_tool("java"), *options, "-cp", path, "StandaloneHbase"], directory / "hbase.log")
+        self.daemon.wait_ready(lambda: self.call("GET", "/version")[0] in {200, 401}, "HBase")
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self.daemon:
             self.daemon.stop()
         self._scratch.remove()

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Self
 
 from .java import jdk_tool
-from .process import HOST, Daemon, Port, Scratch, install
+from .process import HOST, Daemon, Port, Scratch, Server, install
 from .spark import DEFAULTS
 
 
-class SparkThrift:
-    """A context manager. It speaks HiveServer2's binary transport at `url`, in a zone that is not UTC."""
+class SparkThrift(Server):
+    """It speaks HiveServer2's binary transport at `url`, in a zone that is not UTC."""
 
     user = "ladle"
 
@@ -23,8 +23,9 @@ class SparkThrift:
         self.url = f"hive2://{self.user}@{HOST}:{self.port}/default"
         self._scratch = Scratch("spark-thrift")
         self.directory = self._scratch.path
+        self.daemon: Daemon | None = None
 
-    def __enter__(self) -> Self:
+    def start(self) -> Self:
         package = importlib.util.find_spec("pyspark")
         assert package and package.origin
         home = Path(package.origin).parent
@@ -44,15 +45,12 @@ class SparkThrift:
         command += ["--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "spark-internal"]
         places = {"SPARK_HOME": str(home), "JAVA_HOME": str(jdk_tool("java").parents[1]), "SPARK_LOCAL_IP": HOST}
         self.daemon = Daemon(command, self.directory / "server.log", env={**os.environ, **places})
-        try:
-            self.daemon.wait_ready(self._listens, "Spark's Thrift Server")
-        except BaseException:
-            self.__exit__()
-            raise
+        self.daemon.wait_ready(self._listens, "Spark's Thrift Server")
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.daemon.stop()
+    def close(self) -> None:
+        if self.daemon:
+            self.daemon.stop()
         self._scratch.remove()
 
     def _listens(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from .hdfs import LOG_SETTINGS, Hdfs, Settings, http, write_site
 from .java import QUICK_START, classpath, jdk_tool
-from .process import HOST, REPOSITORY, Daemon, Port, Scratch, run
+from .process import HOST, REPOSITORY, Daemon, Port, Scratch, Server, run
 
 RESOURCE_MANAGER = "org.apache.hadoop.yarn.server.resourcemanager.ResourceManager"
 NODE_MANAGER = "org.apache.hadoop.yarn.server.nodemanager.NodeManager"
@@ -52,8 +52,8 @@ exec {java} "$main" "$@"
 """
 
 
-class Yarn:
-    """Use as a context manager. `environment` is what a client needs, as on an edge node."""
+class Yarn(Server):
+    """`environment` is what a client needs, as on an edge node."""
 
     def __init__(self, hdfs: Hdfs, *, jvm_options: Sequence[str] = QUICK_START) -> None:
         self.hdfs = hdfs
@@ -67,15 +67,30 @@ class Yarn:
         self._web = self._address()
         self._daemons: list[Daemon] = []
 
-    def __enter__(self) -> Self:
-        try:
-            self._start()
-        except BaseException:
-            self.__exit__()
-            raise
+    def start(self) -> Self:
+        source = REPOSITORY / "tests/cluster/loopback.c"
+        run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", self.directory / "loopback.so", source])
+        self.hdfs.call("PUT", "/user/history/done_intermediate", "MKDIRS", permission="1777")
+        services = ("", "scheduler.", "resource-tracker.", "admin.")
+        settings = {
+            **DEFAULTS,
+            **{f"yarn.resourcemanager.{service}address": self._address() for service in services},
+            "yarn.resourcemanager.webapp.address": self._web,
+            # By default, all clusters of a machine share one.
+            "yarn.node-attribute.fs-store.root-dir": (self.directory / "attributes").as_uri(),
+            "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_CONF_DIR,HADOOP_HOME,PATH,LD_PRELOAD",
+        }
+        self._install_client(settings)
+        self._start_daemon("manager", RESOURCE_MANAGER, settings)
+        for name in ("node-1", "node-2"):
+            own = {f"yarn.nodemanager.{service}address": self._address() for service in ("", "localizer.", "webapp.")}
+            own |= {f"yarn.nodemanager.{kind}-dirs": str(self.directory / name / kind) for kind in ("local", "log")}
+            self._start_daemon(name, NODE_MANAGER, {**settings, **own})
+        for daemon in self._daemons:
+            daemon.wait_ready(lambda: self.get("metrics")["clusterMetrics"]["activeNodes"] == 2, "YARN")
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         for daemon in self._daemons:
             daemon.stop()
         for pid in self.containers():
@@ -171,25 +186,3 @@ class Yarn:
         }
         command = [*self._java(self.directory / name / "conf"), main]
         self._daemons.append(Daemon(command, self.directory / f"{name}.log", env=environment))
-
-    def _start(self) -> None:
-        source = REPOSITORY / "tests/cluster/loopback.c"
-        run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", self.directory / "loopback.so", source])
-        self.hdfs.call("PUT", "/user/history/done_intermediate", "MKDIRS", permission="1777")
-        services = ("", "scheduler.", "resource-tracker.", "admin.")
-        settings = {
-            **DEFAULTS,
-            **{f"yarn.resourcemanager.{service}address": self._address() for service in services},
-            "yarn.resourcemanager.webapp.address": self._web,
-            # By default, all clusters of a machine share one.
-            "yarn.node-attribute.fs-store.root-dir": (self.directory / "attributes").as_uri(),
-            "yarn.nodemanager.env-whitelist": "JAVA_HOME,HADOOP_CONF_DIR,HADOOP_HOME,PATH,LD_PRELOAD",
-        }
-        self._install_client(settings)
-        self._start_daemon("manager", RESOURCE_MANAGER, settings)
-        for name in ("node-1", "node-2"):
-            own = {f"yarn.nodemanager.{service}address": self._address() for service in ("", "localizer.", "webapp.")}
-            own |= {f"yarn.nodemanager.{kind}-dirs": str(self.directory / name / kind) for kind in ("local", "log")}
-            self._start_daemon(name, NODE_MANAGER, {**settings, **own})
-        for daemon in self._daemons:
-            daemon.wait_ready(lambda: self.get("metrics")["clusterMetrics"]["activeNodes"] == 2, "YARN")
