@@ -35,11 +35,12 @@ typedef struct {
     uint64_t checksum;
 } FrameHeader;
 
-/* Written after a sync and never synced itself, so it may say too little, but never too much. It
- * tells damage to the last write from a write that a crash tore. */
+/* Tells damage to the last write from a write that a crash tore. It is written after a sync and
+ * never synced itself, so once the machine has been restarted it may say too little. */
 typedef struct {
     int64_t durable;
     uint64_t checksum;
+    char boot[40];
 } Note;
 
 G_STATIC_ASSERT(sizeof(FrameHeader) == SEGMENT_FRAME_OVERHEAD);
@@ -101,6 +102,56 @@ static bool append(Segment *segment, const void *data, size_t size, GError **err
            disk_fail("write", segment->path, error);
 }
 
+static int open_note(const Segment *segment, int flags)
+{
+    g_autofree char *directory = g_path_get_dirname(segment->path);
+    g_autofree char *path = g_build_filename(directory, NOTE_NAME, NULL);
+
+    return open(path, flags | O_CLOEXEC, 0600);
+}
+
+static Note note_new(const Segment *segment, int64_t durable)
+{
+    Note note = {durable, 0, ""};
+
+    note.checksum = header_checksum(segment, &note, offsetof(Note, boot));
+    return note;
+}
+
+static bool learn_boot(Note *note)
+{
+    g_autofree char *boot = NULL;
+
+    if (g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, NULL, NULL))
+        g_strlcpy(note->boot, boot, sizeof note->boot);
+    return boot != NULL;
+}
+
+/* The records are safe without a note, so a failure does not refuse them. */
+static void start_note(Segment *segment)
+{
+    Note note = note_new(segment, 0);
+
+    learn_boot(&note);
+    if (segment->note_descriptor < 0)
+        segment->note_descriptor = open_note(segment, O_WRONLY | O_CREAT);
+    disk_write(segment->note_descriptor, 0, &note, sizeof note);
+}
+
+/* Gives how much of the segment was acknowledged: at least, or if `exact`, at most too. */
+static int64_t read_note(const Segment *segment, bool *exact)
+{
+    int descriptor = open_note(segment, O_RDONLY);
+    Note note = {0}, now = {0};
+
+    if (descriptor >= 0) {
+        disk_read(descriptor, 0, &note, sizeof note);
+        close(descriptor);
+    }
+    *exact = learn_boot(&now) && memcmp(note.boot, now.boot, sizeof now.boot) == 0;
+    return note.checksum == note_new(segment, note.durable).checksum ? note.durable : 0;
+}
+
 static bool start_file(Segment *segment, GError **error)
 {
     FileHeader header = {SPOOL_MARK, SPOOL_VERSION, segment->layout, segment->created, 0};
@@ -108,8 +159,10 @@ static bool start_file(Segment *segment, GError **error)
     header.checksum = header_checksum(segment, &header, sizeof header);
     if (segment->descriptor < 0)
         segment->descriptor = open(segment->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    return segment->descriptor < 0 ? disk_fail("create", segment->path, error)
-                                   : append(segment, &header, sizeof header, error);
+    if (segment->descriptor < 0)
+        return disk_fail("create", segment->path, error);
+    start_note(segment);
+    return append(segment, &header, sizeof header, error);
 }
 
 bool segment_write(Segment *segment, const Receipt *receipt, Slice rows, GError **error)
@@ -127,45 +180,15 @@ bool segment_write(Segment *segment, const Receipt *receipt, Slice rows, GError 
            append(segment, rows.data, rows.size, error);
 }
 
-static int open_note(const Segment *segment, int flags)
-{
-    g_autofree char *directory = g_path_get_dirname(segment->path);
-    g_autofree char *path = g_build_filename(directory, NOTE_NAME, NULL);
-
-    return open(path, flags | O_CLOEXEC, 0600);
-}
-
-/* The records are safe without it, so a failure does not refuse them. */
-static void write_note(Segment *segment)
-{
-    Note note = {segment->written, 0};
-
-    note.checksum = header_checksum(segment, &note, sizeof note);
-    if (segment->note_descriptor < 0)
-        segment->note_descriptor = open_note(segment, O_WRONLY | O_CREAT);
-    disk_write(segment->note_descriptor, 0, &note, sizeof note);
-}
-
-/* 0 unless the note is about this segment. */
-static int64_t read_note(const Segment *segment)
-{
-    int descriptor = open_note(segment, O_RDONLY);
-    Note note = {0};
-
-    if (descriptor < 0)
-        return 0;
-    disk_read(descriptor, 0, &note, sizeof note);
-    close(descriptor);
-    return note.checksum == header_checksum(segment, &note, sizeof note) ? note.durable : 0;
-}
-
 bool segment_sync(Segment *segment, GError **error)
 {
+    Note note = note_new(segment, segment->written);
+
     if (fdatasync(segment->descriptor) != 0)
         return disk_fail("sync", segment->path, error);
     if (segment->bytes == 0 && !disk_sync_parent(segment->path, error))
         return false;
-    write_note(segment);
+    disk_write(segment->note_descriptor, 0, &note, offsetof(Note, boot));
     return true;
 }
 
@@ -287,8 +310,8 @@ static bool read_header(const Scan *scan, Segment *segment, GError **error)
                 segment->path, SPOOL_VERSION);
 }
 
-/* A power cut can keep a later part of the last write and lose an earlier one. So a gap is damage
- * only if it lies in what was acknowledged, or a frame after it was written when it was durable. */
+/* A gap is damage if it lies in what was acknowledged, or a frame after it was written when it was
+ * durable. */
 static bool cut_torn_end(Scan *scan, int64_t acknowledged, GError **error)
 {
     int64_t gap = -1; /* the first after all that is known to have been durable */
@@ -322,8 +345,9 @@ Segment *segment_recover(const char *directory, const char *name, bool newest, R
         return NULL;
     scan.end = lseek(scan.descriptor, 0, SEEK_END);
 
-    int64_t acknowledged = read_note(segment);
-    if (newest && !cut_torn_end(&scan, acknowledged, error))
+    bool exact;
+    int64_t acknowledged = read_note(segment, &exact);
+    if (newest && exact && !cut_torn_end(&scan, acknowledged, error))
         return NULL;
     scan.skipped_from = -1;
     for (bool found = true; found;) {

@@ -20,7 +20,7 @@ typedef struct {
     int64_t bytes;   /* that are durable */
     int64_t records;
     bool in_doubt; /* it may have been published */
-    bool damaged;  /* reading it met bytes that were acknowledged, and have changed since */
+    bool damaged;  /* reading it met unsound bytes, which may have been acknowledged */
 
     /* While it is written. */
     int descriptor;
@@ -44,7 +44,8 @@ bool segment_roll_back(Segment *segment, GError **error);
 void segment_close(Segment *segment);
 
 /* Reads a file that an earlier process left, adds its receipts, and makes it durable. If that
- * process may have been writing it, a torn end is cut off. */
+ * process may have been writing it, an end that is known not to have been acknowledged is cut off.
+ */
 Segment *segment_recover(const char *directory, const char *name, bool newest, Receipts *receipts,
                          GError **error);
 

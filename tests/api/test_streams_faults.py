@@ -16,6 +16,7 @@ from support.streams import Stream
 
 COLUMNS = {"id": "int64"}
 HEADER_BYTES, FRAME_BYTES = 40, 72 + 19  # a frame of one record
+NOTE_BYTES = 16  # before the id of the boot
 
 
 @pytest.fixture
@@ -126,10 +127,10 @@ def test_kill_at_every_step_of_a_publication(start_service, lake, tmp_path):
 def test_a_torn_write_is_dropped_and_can_be_sent_again(stream, service, tear, kept):
     note = stream.directory / "acknowledged"
     send_each(stream, range(kept))
-    before = note.read_bytes() if kept else b""
+    before = note.read_bytes()[:NOTE_BYTES] if kept else bytes(NOTE_BYTES)
     send_each(stream, range(kept, 3))
     service.kill()
-    note.write_bytes(before)
+    note.write_bytes(before + note.read_bytes()[NOTE_BYTES:])
     [segment] = stream.segments()
     assert segment.stat().st_size == HEADER_BYTES + 3 * FRAME_BYTES
     segment.write_bytes(tear(segment.read_bytes()))
@@ -172,6 +173,27 @@ def test_damage_to_the_last_acknowledged_write_is_reported(stream, service, harm
     assert stream.values() == list(range(kept))
     [name] = stream.show()["damaged_files"]
     assert (stream.directory / name).read_bytes() == data
+
+
+@pytest.mark.parametrize("harmed", [True, False])
+def test_a_power_cut_does_not_hide_damage(stream, service, lake, harmed):
+    note = stream.directory / "acknowledged"
+    send_each(stream, range(2))
+    written_back = note.read_bytes()[:NOTE_BYTES] + b"an earlier boot"
+    send_each(stream, [2])
+    service.kill()
+    note.write_bytes(written_back)
+    [segment] = stream.segments()
+    data = segment.read_bytes()
+    segment.write_bytes(data[:-1] + bytes([data[-1] ^ harmed]))
+    # The doubt must outlast a start that cannot publish.
+    lake.write("events", "a file")
+    service.restart()
+    service.kill()
+    lake.delete("events")
+    service.restart()
+    assert stream.values() == list(range(3 - harmed))
+    assert len(stream.show()["damaged_files"]) == harmed
 
 
 def test_a_spool_of_a_later_version_is_left_alone(stream, service):
