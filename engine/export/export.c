@@ -228,11 +228,7 @@ static Recovery recover(const Resources *resources, const json_t *request, const
     yarn_export_clean(resources, request, run);
     if (!note)
         return RECOVERY_UNDONE;
-    if (!settle(resources, request, note, run_cancel(run), &cause) &&
-        (error_is(cause, LADLE_ERROR_UNAVAILABLE) || error_is(cause, LADLE_ERROR_CANCELLED))) {
-        g_propagate_prefixed_error(error, cause, IN_DOUBT);
-        return RECOVERY_FAILED;
-    }
+    settle(resources, request, note, run_cancel(run), &cause);
 
     bool complete = json_get_integer(note, "next", 0) == WHOLE_SOURCE;
     if (!cause && !complete && count_of(note, "rows") == 0)

@@ -75,6 +75,31 @@ static bool execute(const Resources *resources, const json_t *request, Run *run,
     return origin && import_run(origin, store_of(resources, request), request, run, error);
 }
 
+static RunTable *add_noted_table(Run *run, const json_t *table)
+{
+    RunTable *report = run_add_table(run, json_get_string(table, "name", ""),
+                                     json_get_string(table, "target", ""), -1);
+
+    if (json_object_get(table, "capture"))
+        run_table_set(report, "capture", json_deep_copy(json_object_get(table, "capture")));
+    return report;
+}
+
+/* The store does not say whether these tables were published. */
+static void report_doubt(const json_t *tables, Run *run, const GError *cause)
+{
+    size_t index;
+    json_t *table;
+
+    json_array_foreach (tables, index, table) {
+        RunTable *report = add_noted_table(run, table);
+
+        if (json_get_boolean(table, "appends", false))
+            run_table_set(report, "repeatable", json_false());
+        run_table_end(report, cause);
+    }
+}
+
 static Recovery recover(const Resources *resources, const json_t *request, const json_t *note,
                         Run *run, GError **error)
 {
@@ -92,8 +117,10 @@ static Recovery recover(const Resources *resources, const json_t *request, const
     Store *store = resources_store(resources, json_get_string(request, "store", NULL), error);
     g_autoptr(json_t) published =
         store ? publications_recover(store, run_id(run), targets, error) : NULL;
-    if (!published)
+    if (!published) {
+        report_doubt(tables, run, *error);
         return RECOVERY_FAILED;
+    }
     if (json_object_size(published) == 0)
         return RECOVERY_UNDONE;
 
@@ -101,10 +128,8 @@ static Recovery recover(const Resources *resources, const json_t *request, const
     g_autoptr(GError) missing = g_error_new(LADLE_ERROR, LADLE_ERROR_FAILED, "not published");
     json_array_foreach (tables, index, table) {
         const char *target = json_get_string(table, "target", "");
-        RunTable *report = run_add_table(run, json_get_string(table, "name", ""), target, -1);
+        RunTable *report = add_noted_table(run, table);
 
-        if (json_object_get(table, "capture"))
-            run_table_set(report, "capture", json_deep_copy(json_object_get(table, "capture")));
         if (json_object_get(published, target)) {
             hive_import_finish(resources, store, json_object_get(table, "hive"), target, run,
                                report, unregistered ? NULL : &unregistered);

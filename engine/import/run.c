@@ -271,6 +271,13 @@ json_t *import_plan(Origin *origin, Store *store, const json_t *request, const C
                      "warnings", origin->warnings);
 }
 
+/* Whether a second run would add the part's rows again. */
+static bool appends(const Part *part)
+{
+    return !part->table->sync && !part->table->outlet &&
+           import_request_mode(part->table->request) == MODE_APPEND;
+}
+
 static bool announce_tables(Import *import)
 {
     g_autoptr(json_t) tables = json_array();
@@ -286,7 +293,8 @@ static bool announce_tables(Import *import)
         if (capture)
             run_table_set(import->parts[i].report, "capture", json_string(capture));
         import->parts[i].hive = hive_import_note(table);
-        json_array_append_new(tables, json_pack("{s:s, s:s, s:s*, s:O*}", "name", table->name,
+        json_array_append_new(tables, json_pack("{s:b, s:s, s:s, s:s*, s:O*}", "appends",
+                                                appends(&import->parts[i]), "name", table->name,
                                                 "target", table->target, "capture", capture, "hive",
                                                 import->parts[i].hive));
     }
@@ -458,8 +466,13 @@ static bool publish(Import *import)
         }
         i += count;
     }
-    return publications->len == 0 || publications_commit((Publication **)publications->pdata,
-                                                         publications->len, &import->error);
+    if (publications->len == 0 ||
+        publications_commit((Publication **)publications->pdata, publications->len, &import->error))
+        return true;
+    for (size_t i = 0; error_is(import->error, LADLE_ERROR_FAILED) && i < import->part_count; i++)
+        if (appends(&import->parts[i]))
+            run_table_set(import->parts[i].report, "repeatable", json_false());
+    return false;
 }
 
 static void finish_outlet(void *context, size_t index)
@@ -522,7 +535,7 @@ static void end_reports(Import *import, bool published)
                 import_report_published(part->report, publication_files(part->publication));
             if (part->table->sync)
                 sync_published(part->table->sync, part->report);
-            else if (part->publication && part->spec.mode == MODE_APPEND)
+            else if (appends(part))
                 run_table_set(part->report, "repeatable", json_false());
             continue;
         }

@@ -74,7 +74,7 @@ void publication_revise(Publication *publication, const Manifest *base, json_t *
 bool publication_check_base(const Publication *publication, GError **error);
 
 /* Publishes the targets of one run. Once the first is claimed, all will be finished, here or by
- * publications_recover. */
+ * publications_recover. After LADLE_ERROR_FAILED, the new data may be committed. */
 bool publications_commit(Publication *const *publications, size_t count, GError **error);
 
 /* After the commit: the added files as the manifest lists them, each with its "name". Borrowed. */
