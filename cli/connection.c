@@ -5,6 +5,7 @@
 
 #include "cli/location.h"
 #include "cli/text_file.h"
+#include "core/small_file.h"
 
 static char *read_from_filesystem(const Location *location, GError **error)
 {
@@ -27,28 +28,14 @@ static char *read_password_file(const Arguments *arguments, const char *typed, G
     if (!location)
         return NULL;
     if (location->is_local)
-        return text_file_read_local(is_also_local ? typed : location->path, error);
+        return small_file_read(is_also_local ? typed : location->path, error);
 
     char *text = read_from_filesystem(location, &problem);
     if (!text && is_also_local && error_is(problem, LADLE_ERROR_NOT_FOUND))
-        return text_file_read_local(typed, error);
+        return small_file_read(typed, error);
     if (!text)
         g_propagate_error(error, g_steal_pointer(&problem));
     return text;
-}
-
-/* Blanks may be part of a password; line ends, and lines that are empty, are not. */
-static char *password_in(const char *text, const char *path, GError **error)
-{
-    const char *start = text + strspn(text, "\r\n");
-    size_t size = strcspn(start, "\r\n");
-
-    if (size == 0)
-        return fail_null(error, LADLE_ERROR_INVALID, "%s is empty", path);
-    if (start[size + strspn(start + size, " \t\r\n")])
-        return fail_null(error, LADLE_ERROR_INVALID,
-                         "%s has several lines; it must hold the password alone", path);
-    return g_strndup(start, size);
 }
 
 /* Leaves `password` NULL if no flag gives one. */
@@ -62,7 +49,7 @@ static bool find_password(const Arguments *arguments, char **password, GError **
     if (path) {
         g_autofree char *text = read_password_file(arguments, path, error);
 
-        *password = text ? password_in(text, path, error) : NULL;
+        *password = text ? small_file_password(path, text, error) : NULL;
         return *password || fail_within(error, "--password-file: ");
     }
     *password = g_strdup(argument(arguments, "P") ? getpass("Enter password: ")

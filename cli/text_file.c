@@ -1,27 +1,7 @@
 #include "cli/text_file.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
 #include "cli/literals.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-static char *text_from_bytes(const char *path, const char *bytes, size_t size, GError **error)
-{
-    const char *end;
-    size_t mark = size >= 3 && memcmp(bytes, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
-
-    if (size > TEXT_FILE_MAX_BYTES)
-        return fail_null(error, LADLE_ERROR_TOO_LARGE, "cannot read %s: it is larger than %d MiB",
-                         path, TEXT_FILE_MAX_BYTES >> 20);
-    if (!g_utf8_validate_len(bytes, size, &end))
-        return fail_null(error, LADLE_ERROR_INVALID,
-                         "cannot read %s: byte %td is not UTF-8 text; save the file as UTF-8", path,
-                         end - bytes + 1);
-    return g_strndup(bytes + mark, size - mark);
-}
+#include "core/small_file.h"
 
 char *text_file_read_stored(Store *store, const char *path, GError **error)
 {
@@ -31,33 +11,18 @@ char *text_file_read_stored(Store *store, const char *path, GError **error)
         return NULL;
 
     g_autoptr(InputFile) file = store_input(store, path, info.bytes, NULL);
-    size_t size = (size_t)MIN(info.bytes, TEXT_FILE_MAX_BYTES + 1);
+    size_t size = (size_t)MIN(info.bytes, SMALL_FILE_MAX_BYTES + 1);
     g_autofree char *bytes = g_malloc(size + 1);
     if (!input_file_read(file, 0, bytes, size, error))
         return NULL;
-    return text_from_bytes(path, bytes, size, error);
-}
-
-char *text_file_read_local(const char *path, GError **error)
-{
-    g_autofree char *bytes = g_malloc(TEXT_FILE_MAX_BYTES + 1);
-    FILE *file = fopen(path, "re");
-    size_t size = file ? fread(bytes, 1, TEXT_FILE_MAX_BYTES + 1, file) : 0;
-    int problem = !file || ferror(file) ? errno : 0;
-
-    if (file)
-        fclose(file);
-    if (problem)
-        return fail_null(error, LADLE_ERROR_INVALID, "cannot read %s: %s", path,
-                         g_strerror(problem));
-    return text_from_bytes(path, bytes, size, error);
+    return small_file_text(path, (Slice){bytes, size}, error);
 }
 
 /* The trimmed lines that are neither blank nor start with one of `comment_marks`. A backslash at
  * the end of a line joins the next to it. */
 static GStrv read_logical_lines(const char *path, const char *comment_marks, GError **error)
 {
-    g_autofree char *text = text_file_read_local(path, error);
+    g_autofree char *text = small_file_read(path, error);
     if (!text)
         return NULL;
 

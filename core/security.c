@@ -1,5 +1,7 @@
 #include "core/security.h"
 
+#include "core/small_file.h"
+
 const char *const security_auth_names[] = {"simple", "basic", "kerberos", NULL};
 
 SecuritySettings security_settings_copy(const SecuritySettings *settings)
@@ -54,13 +56,10 @@ bool security_settings_check(const SecuritySettings *settings, GError **error)
 
 bool security_password(const char *given, const char *file, char **password, GError **error)
 {
-    g_autofree char *text = NULL;
     g_autoptr(GError) cause = NULL;
+    g_autofree char *text = file ? small_file_read(file, &cause) : NULL;
 
-    if (file && !g_file_get_contents(file, &text, NULL, &cause))
-        return fail(error, LADLE_ERROR_FAILED, "cannot read the password_file: %s", cause->message);
-    if (text)
-        given = text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0);
-    *password = text ? g_strndup(given, strcspn(given, "\r\n")) : g_strdup(given);
-    return true;
+    *password = text ? small_file_password(file, text, &cause) : file ? NULL : g_strdup(given);
+    /* The fault is in the configuration, not in the request. */
+    return !cause || fail(error, LADLE_ERROR_FAILED, "password_file: %s", cause->message);
 }

@@ -1,5 +1,6 @@
 #include "engine/config/config.h"
 
+#include "core/small_file.h"
 #include "engine/config/settings.h"
 
 void section_clear(const SectionKind *kind, void *target)
@@ -138,13 +139,12 @@ static bool fits_a_header(const char *token)
 char *config_token(const Config *config, GError **error)
 {
     g_autofree char *path = config_token_path(config);
-    g_autofree char *token = g_strdup(config->token);
-    g_autoptr(GError) cause = NULL;
+    g_autofree char *token = g_strdup(config->token) ?: small_file_read(path, error);
 
-    if (!token && !g_file_get_contents(path, &token, NULL, &cause))
-        return fail_null(
-            error, cause->code == G_FILE_ERROR_NOENT ? LADLE_ERROR_NOT_FOUND : LADLE_ERROR_DENIED,
-            "cannot read the token: %s; set LADLE_TOKEN", cause->message);
+    if (!token) {
+        g_prefix_error(error, "set LADLE_TOKEN, or mend the token's file: ");
+        return NULL;
+    }
     if (!fits_a_header(g_strstrip(token)))
         return fail_null(
             error, LADLE_ERROR_INVALID,

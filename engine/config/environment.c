@@ -32,7 +32,16 @@ static bool read_named(Config *config, const SectionKind *kind, char *name, cons
         bool like_url = strpbrk(value, ":/");
         setting = setting_find(kind, like_url || !last_word ? "url" : last_word + 1, error);
     }
-    return setting && setting_apply(setting, kind->target(config, name), value, NULL, error);
+    if (!setting)
+        return false;
+
+    /* Otherwise the file's password_file would beat this. That of the environment sorts later. */
+    void *target = kind->target(config, name);
+    if (g_str_equal(setting->key, "password"))
+        g_clear_pointer(
+            &G_STRUCT_MEMBER(char *, target, setting_find(kind, "password_file", NULL)->offset),
+            g_free);
+    return setting_apply(setting, target, value, NULL, error);
 }
 
 /* `key` is the variable's name in lower case, without LADLE_. */

@@ -2,10 +2,8 @@
  * errors, gives no line numbers, and lets a repeated key win silently. */
 #include "engine/config/settings.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include "core/small_file.h"
 
-#define MAX_CONFIG_BYTES (1 << 20)
 #define KEY_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-"
 
 typedef struct {
@@ -111,41 +109,21 @@ static bool read_line(Parser *parser, char *line, GError **error)
                         : read_assignment(parser, line, error);
 }
 
-static char *read_text(const char *path, GError **error)
-{
-    FILE *file = fopen(path, "re");
-    g_autofree char *text = g_malloc0(MAX_CONFIG_BYTES + 1);
-    size_t size = file ? fread(text, 1, MAX_CONFIG_BYTES + 1, file) : 0;
-    int failure = !file || ferror(file) ? errno : 0;
-
-    if (file)
-        fclose(file);
-    if (failure)
-        return fail_null(error, LADLE_ERROR_INVALID, "cannot read the configuration %s: %s", path,
-                         g_strerror(failure));
-    if (size > MAX_CONFIG_BYTES)
-        return fail_null(error, LADLE_ERROR_TOO_LARGE, "the configuration %s is over 1 MiB", path);
-    if (!g_utf8_validate_len(text, size, NULL))
-        return fail_null(error, LADLE_ERROR_INVALID,
-                         "the configuration %s is not UTF-8 text; save it as UTF-8", path);
-
-    /* Text that is pasted from a page often has no-break spaces. */
-    g_auto(GStrv) pieces = g_strsplit(text, "\u00A0", -1);
-    return g_strjoinv(" ", pieces);
-}
-
 bool config_read_file(Config *config, const char *path, GError **error)
 {
-    g_autofree char *text = read_text(path, error);
+    g_autofree char *saved = small_file_read(path, error);
 
-    if (!text)
-        return false;
+    if (!saved)
+        return fail_within(error, "the configuration: ");
 
+    /* Text that is pasted from a page often has no-break spaces. */
+    g_auto(GStrv) pieces = g_strsplit(saved, "\u00A0", -1);
+    g_autofree char *text = g_strjoinv(" ", pieces);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *directory = g_path_get_dirname(absolute);
     g_autoptr(GHashTable) assigned = g_hash_table_new(NULL, NULL);
     Parser parser = {config, directory, &service_section, config, assigned};
-    char *line = text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0);
+    char *line = text;
 
     for (int number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");

@@ -73,8 +73,8 @@ def test_a_file_as_people_type_it(start_service, db, text):
         ("[connection a b]\n", "name takes only"),
         ("[store a\n", "end with ]"),
         ("log_level = loud", "debug, info"),
-        ("[service]\n".encode("utf-16"), "save it as UTF-8"),
-        ("#" * (2 << 20), "1 MiB"),
+        ("[service]\n".encode("utf-16"), "save the file as UTF-8"),
+        ("#" * (5 << 20), "4 MiB"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -115,10 +115,25 @@ def test_flags_beat_variables_which_beat_the_file(start_service, db, tmp_path):
 def test_paths_start_at_the_file(start_service, tmp_path):
     (tmp_path / "etc").mkdir()
     (tmp_path / "etc/ladle.ini").write_text("token_file = secret\n")
-    (tmp_path / "etc/secret").write_text(f"{SECRET}\r\n")
+    (tmp_path / "etc/secret").write_text(f"\ufeff{SECRET}\r\n")
     start_service(token=SECRET, env={"LADLE_TOKEN": None}, args=["--config", tmp_path / "etc/ladle.ini"]).get(
         "/imports"
     ).ok()
+
+
+def test_the_password_of_a_connection(start_service, db, tmp_path):
+    secret, password = tmp_path / "secret", db.server.password
+    url = db.url.replace(f":{password}@", "@")
+    service = start_service(
+        config="".join(f"[connection {name}]\nurl = {url}\npassword_file = {secret}\n" for name in "ab"),
+        env={"LADLE_CONNECTION_B_PASSWORD": password},
+    )
+    secret.write_text(f"\ufeff\r\n{password}\r\n\r\n")
+    service.get("/tables?connection=a").ok()
+    for content, cause in [(password.encode("utf-16"), "as UTF-8"), (f"shop\n{password}".encode(), "several lines")]:
+        secret.write_bytes(content)
+        assert cause in service.get("/tables?connection=a").problem(500)
+    service.get("/tables?connection=b").ok()
 
 
 def test_the_defaults(start_service, db):
