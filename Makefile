@@ -10,8 +10,8 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wvla -Wno-unused-parameter $(if $(CI),-Werror)
 # Headers of libraries count as system headers, so that the warnings are about our code alone.
 PREPROCESSOR := -I. -I$(BUILD)/gen -D_GNU_SOURCE -DLADLE_VERSION='"$(VERSION)"' \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(PACKAGES)))
-LDLIBS := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+LDLIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) \
 	-lavro -lbz2 -lstdc++ -lm -pthread
 
 FLAGS_asan := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
