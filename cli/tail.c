@@ -68,10 +68,13 @@ static bool load(Tail *tail, const char *path, int settle_ms, GError **error)
 {
     g_autofree char *text = NULL;
     gsize size;
+    LogCharset charset;
 
+    if (!log_charset_named(argument(tail->arguments, "encoding"), &charset, error))
+        return false;
     if (!g_file_test(tail->saved_path, G_FILE_TEST_EXISTS)) {
         tail->sender = g_uuid_string_random();
-        tail->log = follower_new(path, NULL, settle_ms);
+        tail->log = follower_new(path, NULL, settle_ms, charset);
         return save(tail, error);
     }
     if (!g_file_get_contents(tail->saved_path, &text, &size, error))
@@ -86,7 +89,7 @@ static bool load(Tail *tail, const char *path, int settle_ms, GError **error)
                     tail->saved_path, SAVED_VERSION);
     tail->sender = g_strdup(json_get_string(saved, "sender", ""));
     tail->sequence = json_get_integer(saved, "sequence", 0);
-    tail->log = follower_new(path, json_object_get(saved, "place"), settle_ms);
+    tail->log = follower_new(path, json_object_get(saved, "place"), settle_ms, charset);
     g_string_append_len(tail->batch, end + 1, text + size - end - 1);
     return true;
 }
@@ -244,6 +247,9 @@ static bool follow(Tail *tail, GError **error)
             going = save(tail, error);
         } else if (result == READ_OVERLONG) {
             going = set_aside(tail, text, "one is longer than 1 MiB", error);
+        } else if (result == READ_GARBLED) {
+            tail->set_aside += !memchr(text->str, '\n', text->len);
+            going = set_aside(tail, text, "one is not in the log's character set", error);
         } else if (going) {
             going = cancel_sleep(tail->cancel, LOOK_EVERY_MS, error);
         }

@@ -21,6 +21,7 @@ typedef struct {
 
 struct Follower {
     char *path;
+    LogCharset charset;
     int64_t settle; /* nanoseconds */
     Mark current;   /* with an offset of 0, it stands for whichever file follows `previous` */
     Mark previous;  /* the end of the file before; what was last written earlier has been read */
@@ -74,11 +75,12 @@ static void pass_files_until(Follower *log, int64_t modified)
     }
 }
 
-Follower *follower_new(const char *path, const json_t *place, int settle_ms)
+Follower *follower_new(const char *path, const json_t *place, int settle_ms, LogCharset charset)
 {
     Follower *log = g_new(Follower, 1);
 
     *log = (Follower){.path = g_strdup(path),
+                      .charset = charset,
                       .settle = settle_ms * INT64_C(1000000),
                       .ties = json_array(),
                       .head = g_string_new(NULL),
@@ -234,36 +236,43 @@ static LogRead reopen(Follower *log, GError **error)
     return open_next(log, error);
 }
 
-/* How many bytes of the text are whole lines, up to the most that a batch has. */
-static size_t measure_lines(const GString *text, size_t limit)
-{
-    const char *next = text->str, *end = text->str + text->len;
-
-    for (const char *stop; limit > 0 && (stop = memchr(next, '\n', (size_t)(end - next))); limit--)
-        next = stop + 1;
-    return (size_t)(next - text->str);
-}
-
 static LogRead take_lines(Follower *log, GString *text, bool file_is_over)
 {
-    bool continued = log->current.mid_line;
-    size_t zeros = 0;
+    bool at_start = log->current.offset == 0, continued = log->current.mid_line;
+    g_autoptr(GString) start = g_string_new_len(log->head->str, (gssize)MIN(log->head->len, 4));
+    g_string_append_len(start, text->str, (gssize)MIN(text->len, 4));
+    LogCharset charset = log_charset_of_file(&log->charset, (Slice){start->str, start->len});
+    size_t skipped = 0;
 
     /* A writer that does not append leaves a hole where its file was truncated. */
-    while (!continued && zeros < text->len && text->str[zeros] == '\0')
-        zeros++;
+    while (!continued && skipped < text->len && text->str[skipped] == '\0')
+        skipped++;
+    skipped = at_start && charset.mark_size ? charset.mark_size : skipped - skipped % charset.unit;
+    if (skipped > 0) {
+        advance(log, text->str, skipped);
+        g_string_truncate(text, 0);
+        return READ_LINES;
+    }
 
-    size_t size = zeros ?: measure_lines(text, continued ? 1 : MAX_LINES);
+    size_t size = log_charset_measure_lines(&charset, (Slice){text->str, text->len},
+                                            continued ? 1 : MAX_LINES);
     log->current.mid_line = size == 0 && (continued || text->len == STREAM_RECORD_BYTES);
     if (size == 0 && (log->current.mid_line || file_is_over))
-        size = text->len;
+        size = text->len - (file_is_over ? 0 : text->len % charset.unit);
+
+    bool overlong = continued || log->current.mid_line;
+    g_autoptr(GString) decoded = charset.name && size > 0 && !overlong
+                                     ? log_charset_decode(&charset, text->str, &size)
+                                     : NULL;
     advance(log, text->str, size);
-    g_string_truncate(text, zeros ? 0 : size);
-    if (text->len == 0)
-        return zeros ? READ_LINES : READ_NOTHING;
-    if (continued || log->current.mid_line)
-        return READ_OVERLONG;
-    if (text->str[size - 1] != '\n')
+    g_string_truncate(text, size);
+    if (size == 0)
+        return READ_NOTHING;
+    if (overlong || (charset.name && !decoded))
+        return overlong ? READ_OVERLONG : READ_GARBLED;
+    if (decoded)
+        g_string_append_len(g_string_truncate(text, 0), decoded->str, (gssize)decoded->len);
+    if (text->len == 0 || text->str[text->len - 1] != '\n')
         g_string_append_c(text, '\n');
     return READ_LINES;
 }

@@ -4,15 +4,15 @@
  * read in the order in which they were last written. */
 #pragma once
 
-#include "core/bytes.h"
-#include "core/error.h"
+#include "cli/tail_charset.h"
 #include "core/json.h"
 
 typedef struct Follower Follower;
 
 /* Goes on from what follower_place gave or, with NULL, from the start of the present file. A
- * rotated file is left only after `settle_ms` without a write. */
-Follower *follower_new(const char *path, const json_t *place, int settle_ms);
+ * rotated file is left only after `settle_ms` without a write. `charset` is that of files
+ * without a byte-order mark. */
+Follower *follower_new(const char *path, const json_t *place, int settle_ms, LogCharset charset);
 void follower_free(Follower *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Follower, follower_free)
 
@@ -22,6 +22,7 @@ json_t *follower_place(const Follower *log);
 typedef enum {
     READ_LINES,    /* whole ones, each with its end */
     READ_OVERLONG, /* a piece of a line that is too long for a record */
+    READ_GARBLED,  /* a line that is not in the log's character set */
     READ_SETTLING, /* nothing, until a rotated file has been quiet for long enough */
     READ_NOTHING,
     READ_FAILED,

@@ -225,6 +225,31 @@ def test_bad_lines_are_set_aside(log):
     log.once()
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-8"])
+def test_a_log_with_a_byte_order_mark(log, encoding):
+    # In UTF-16, the bytes of a line end lie across the characters of the second line.
+    log.lines = ["größe 😀", "\u0a41\u0100\u0a41", "\u010a", "last", "next file"]
+    data = ("\ufeff" + "\r\n".join(log.lines[:-1])).encode(encoding)
+    for start, end in [(0, 1), (1, 7), (7, 29), (29, None)]:
+        log.append(data[start:end])
+        log.once()
+    log.rotate("rename gzip")
+    log.append("\ufeffnext file\n".encode(encoding))
+    log.once()
+    log.check()
+
+
+@pytest.mark.parametrize(("encoding", "bad"), [("UTF-16BE", b"\xdc\0"), ("windows-1252", b"\x81")])
+def test_a_log_in_a_named_encoding(log, encoding, bad):
+    log.lines = ["größe", "€"]
+    bad += "\n".encode(encoding)
+    log.append("größe\n".encode(encoding) + bad + "€\n".encode(encoding))
+    assert "UTF-16LE" in log.once("--encoding", "UTF-16", status=1)
+    assert "1 bad lines" in log.once("--encoding", encoding, status=1)
+    assert log.rejected() == bad
+    log.check()
+
+
 def test_mistakes_are_named(log):
     assert "no file" in log.once(status=1)
     log.write()
