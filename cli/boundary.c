@@ -63,6 +63,17 @@ static char *read_bounds(Backend *backend, const json_t *request, const char *qu
     return g_strdup(sql->str);
 }
 
+/* The same for a request that is sent again: each run asks anew, and within its own snapshot. */
+static char *live_bounds(const char *query)
+{
+    g_autoptr(GRegex) end = g_regex_new("[;\\s]+$", 0, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(end, query, -1, 0, "", 0, NULL);
+    g_autofree char *with = g_strdup_printf("WITH ladle_bounds (lo, hi) AS (%s\n)", bare);
+
+    return g_strdup_printf(
+        "BETWEEN (%1$s SELECT lo FROM ladle_bounds) AND (%1$s SELECT hi FROM ladle_bounds)", with);
+}
+
 /* Unlike in Sqoop, rows with NULL are kept. */
 static char *within_bounds(const char *column, const char *between)
 {
@@ -85,7 +96,7 @@ static bool narrow_query(json_t *request, const char *bounds, GError **error)
     return true;
 }
 
-bool boundary_apply(Backend *backend, json_t *request, GError **error)
+bool boundary_apply(Backend *backend, json_t *request, bool saved, GError **error)
 {
     const Arguments *arguments = backend->arguments;
     const char *query = argument(arguments, "boundary-query");
@@ -94,7 +105,9 @@ bool boundary_apply(Backend *backend, json_t *request, GError **error)
     if (!query || !*query)
         return true;
 
-    g_autofree char *bounds = read_bounds(backend, request, query, error);
+    g_autofree char *bounds = saved || json_object_get(request, "incremental")
+                                  ? live_bounds(query)
+                                  : read_bounds(backend, request, query, error);
     if (!bounds)
         return false;
     if (argument(arguments, "query"))

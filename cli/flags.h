@@ -30,6 +30,7 @@ typedef enum {
 /* How a flag's value becomes that of its field. */
 typedef enum {
     FLAG_TEXT,
+    FLAG_NAME, /* text, which may be in backticks */
     FLAG_NUMBER,
     FLAG_SWITCH,      /* true */
     FLAG_SWITCH_LIST, /* true, or a list if it has a value */

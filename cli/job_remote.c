@@ -21,7 +21,7 @@ static json_t *definition_from_flags(const Arguments *arguments, GError **error)
     g_autoptr(json_t) request = request_for_transfer(&inner, error);
     g_autoptr(Backend) backend = backend_open(&inner, request, error);
     if (!backend || !arguments_exclude(&inner, "validate", "server", error) ||
-        !boundary_apply(backend, request, error))
+        !boundary_apply(backend, request, true, error))
         return NULL;
     json_object_set(definition, request_operation(&inner)->name, request);
     return g_steal_pointer(&definition);

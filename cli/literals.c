@@ -88,15 +88,22 @@ bool literal_unquote(char *text, char quote)
     return true;
 }
 
+static void unquote_name(char *name)
+{
+    if (!literal_unquote(name, '"'))
+        literal_unquote(name, '`');
+}
+
 static size_t item_size(const char *text)
 {
     size_t size = 0;
     int depth = 0;
-    bool quoted = false;
+    char quote = '\0';
 
-    for (; text[size] && (text[size] != ',' || quoted || depth > 0); size++) {
-        quoted ^= text[size] == '"';
-        if (!quoted)
+    for (; text[size] && (text[size] != ',' || quote || depth > 0); size++) {
+        if (quote ? text[size] == quote : text[size] == '"' || text[size] == '`')
+            quote ^= text[size];
+        else if (!quote)
             depth += (text[size] == '(') - (text[size] == ')');
     }
     return size;
@@ -110,7 +117,7 @@ json_t *literal_list(const char *text, GError **error)
         size_t size = item_size(text);
         g_autofree char *item = g_strstrip(g_strndup(text, size));
 
-        literal_unquote(item, '"');
+        unquote_name(item);
         if (*item)
             json_array_append_new(list, json_string(item));
         text += size + (text[size] == ',');
@@ -134,7 +141,7 @@ json_t *literal_map(const char *text, GError **error)
         if (!value || !*g_strstrip(value) || !*g_strstrip(sides[0]))
             return fail_null(error, LADLE_ERROR_INVALID, "\"%s\" is not of the form NAME=VALUE",
                              json_string_value(item));
-        literal_unquote(sides[0], '"');
+        unquote_name(sides[0]);
         json_object_set_new(map, sides[0], json_lenient_string(value));
     }
     return items ? g_steal_pointer(&map) : NULL;

@@ -4,21 +4,20 @@
 
 #include "cli/help.h"
 
-/* The commands that take a flag, in words. */
+/* The commands that take a flag, in words. `import` stands for those that share its flags. */
 static char *command_names(const Flag *flag)
 {
-    const unsigned others = FOR_JOB | FOR_TRIGGERS | FOR_CAPTURES | FOR_SERVE | FOR_TOKEN |
-                            FOR_CHECK | FOR_HELP | FOR_VERSION;
-    g_autoptr(GString) names = g_string_new(NULL);
-    bool all = true;
+    unsigned connecting = flag_named("connect", ~0U)->commands;
+    bool all = (flag->commands & connecting) == connecting;
+    unsigned left = flag->commands & ~(all ? connecting : 0);
+    GString *names = g_string_new(all ? "all that connect" : "");
 
     for (const Command *command = commands; command->name; command++) {
-        if (flag->commands & command->bit)
+        if (left & command->bit)
             g_string_append_printf(names, "%s%s", names->len ? ", " : "", command->name);
-        else if (!(command->bit & others))
-            all = false;
+        left &= ~command->bit;
     }
-    return g_strdup(all ? "all that read tables or files" : names->str);
+    return g_string_free(names, FALSE);
 }
 
 /* Prints a line of roff's text. */
@@ -41,7 +40,8 @@ static void print_roff_entry(const char *term, const char *text)
 
 static void print_man_flags(void)
 {
-    puts(".SH OPTIONS\nThe commands that take a flag follow it in brackets.");
+    puts(".SH OPTIONS\nThe commands that take a flag follow it in brackets.\n"
+         "Those of import also go with merge and create\\-hive\\-table.");
     for (const Flag *flag = flags; flag->help; flag++) {
         if (!flag->name) {
             printf(".SS %s\n", flag->help);

@@ -81,6 +81,11 @@ static json_t *flag_value(const Flag *flag, const char *text, GError **error)
     case FLAG_JAVA_STRING:
         unescaped = literal_java_string(text);
         return json_string(unescaped);
+    case FLAG_NAME:
+        unescaped = g_strdup(text);
+        literal_unquote(unescaped, '`');
+        text = unescaped;
+        G_GNUC_FALLTHROUGH;
     default:
         /* An unset shell variable must not come to mean the home directory. */
         return *text ? json_string(text)
@@ -156,6 +161,13 @@ json_t *request_from_flags(const Arguments *arguments, GError **error)
 static bool message_names_field(const char *message, const char *field)
 {
     const char *last = strchr(field, '.') ? strchr(field, '.') + 1 : field;
+    g_autofree char *lower = g_ascii_strdown(message, -1);
+
+    /* Hive and HBase have a "table" and a "connection" of their own. */
+    if ((g_str_has_prefix(field, "hive.") && !strstr(lower, "hive")) ||
+        (g_str_has_prefix(field, "hbase.") && !strstr(lower, "hbase")))
+        return false;
+
     g_autofree char *pattern =
         strchr(last, '_')
             ? g_strdup_printf("\\b%s\\b", last)

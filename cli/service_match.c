@@ -85,7 +85,10 @@ bool match_connection(const json_t *connections, const char *url, bool writable,
     size_t index;
     json_t *entry;
 
-    if (!address_parse(url, &wanted))
+    /* Only a host and a port before the path are compared, so no others may count. */
+    if (!address_parse(url, &wanted) || (*wanted.path && *wanted.path != '/') ||
+        g_regex_match_simple("[?&](host|hostaddr|port|dbname|service|(local)?socket)=", url,
+                             G_REGEX_CASELESS, 0))
         return fail(error, LADLE_ERROR_INVALID,
                     "--connect cannot be matched to the service's connections; use --connection");
     if (wanted.query && g_regex_match_simple("(^|&)(currentSchema|options)=", wanted.query, 0, 0))

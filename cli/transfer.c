@@ -77,20 +77,26 @@ static bool execute(Backend *backend, const Operation *operation, json_t *reques
     return succeeded && finish_tables(backend, request, report, error);
 }
 
+static bool check_validate(const Arguments *arguments, const json_t *request, GError **error)
+{
+    static const char *const rivals[] = {"server", "incremental", "onto", "column-family"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rivals); i++)
+        if (!arguments_exclude(arguments, "validate", rivals[i], error))
+            return false;
+    return !argument(arguments, "validate") || arguments->command->bit != FOR_EXPORT ||
+           json_object_get(request, "source") ||
+           fail(error, LADLE_ERROR_INVALID,
+                "--validate counts the rows of --export-dir; leave it out");
+}
+
 static bool transfer(const Arguments *arguments, const Operation *operation, json_t *request,
                      GError **error)
 {
     g_autoptr(Backend) backend = backend_open(arguments, request, error);
 
-    if (!backend || !arguments_exclude(arguments, "validate", "server", error) ||
-        !arguments_exclude(arguments, "validate", "incremental", error) ||
-        !arguments_exclude(arguments, "validate", "onto", error) ||
-        !arguments_exclude(arguments, "validate", "column-family", error) ||
-        (operation == &export_operation && !json_object_get(request, "source") &&
-         argument(arguments, "validate") &&
-         !fail(error, LADLE_ERROR_INVALID,
-               "--validate counts the rows of --export-dir; leave it out")) ||
-        !boundary_apply(backend, request, error))
+    if (!backend || !check_validate(arguments, request, error) ||
+        !boundary_apply(backend, request, false, error))
         return false;
     /* Sqoop's one mapper never looks for the column, so a query need not select it. */
     if (argument(arguments, "query") && json_get_integer(request, "parallelism", 0) == 1)

@@ -82,3 +82,24 @@ def test_the_split_column_of_a_query_may_be_quoted(sqoop, mysql_db, lake):
     mysql_db.execute("CREATE TABLE t (`key` int); INSERT INTO t VALUES (1), (2)")
     sqoop("import", "-e", "SELECT * FROM t WHERE $CONDITIONS", "--split-by", "t.`key`", "--target-dir", "t", "-m", "2")
     assert (len(lake.parts("t")), text_of(lake, "t")) == (2, "1\n2\n")
+
+
+def test_names_in_backticks(sqoop, mysql_db, lake):
+    mysql_db.execute("""CREATE TABLE `order` (`key` int PRIMARY KEY, `a, b` text, c int);
+        INSERT INTO `order` VALUES (1, 'x', 7), (2, 'y', 8)""")
+    names = ("--table", "`order`", "--columns", "`key`, `a, b`")
+    refresh = ("--incremental", "append", "--check-column", "`key`", "--last-value", "1")
+    sqoop("import", *names, *refresh, "--split-by", "`key`", "--map-column-java", "`key`=Long")
+    assert text_of(lake, "order") == "2,y\n"
+    mysql_db.execute("UPDATE `order` SET `a, b` = 'z'")
+    sqoop("export", *names, "--export-dir", "order", "--update-key", "`key`")
+    assert mysql_db.rows("SELECT * FROM `order` ORDER BY 1") == [(1, "z", 7), (2, "y", 8)]
+
+
+def test_a_refresh_asks_its_boundary_query_anew(sqoop, mysql_db, lake):
+    mysql_db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    flags = ("--table", "t", "--incremental", "append", "--check-column", "id")
+    for row in (3, 4):
+        mysql_db.execute(f"INSERT INTO t VALUES ({row})")
+        sqoop("import", *flags, "--boundary-query", "SELECT 2, MAX(id) FROM t")
+    assert sorted(text_of(lake, "t").split()) == ["2", "3", "4"]

@@ -79,3 +79,24 @@ def test_a_signal_cancels_the_services_run(remote, db, lake, service):
         process.terminate()
     assert process.returncode == -signal.SIGTERM
     assert service.get("/imports").ok()["imports"][0]["state"] == "cancelled" and lake.list() == []
+
+
+@pytest.mark.parametrize("mode", [["--delete-target-dir"], ["--incremental", "append", "--check-column", "id"]])
+def test_a_job_asks_its_boundary_query_at_each_run(remote, db, lake, service, mode):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    saved = ("import", *remote.connect[:2], "--table", "t", "--boundary-query", "SELECT 2, max(id) FROM t; ", *mode)
+    remote.connect = ["--server", service.url]
+    remote.ok("job", "--create", "j", "--", *saved)
+    for row in (3, 4):
+        db.execute(f"INSERT INTO t VALUES ({row})")
+        remote.ok("job", "--exec", "j")
+    assert sorted(int(line) for part in lake.parts("t") for line in lake.read(part).split()) == [2, 3, 4]
+
+
+def test_a_url_is_not_matched_to_another_server(ladle, start_service, db, tmp_path):
+    odbc = f"odbc:Driver=SQLite3;Database={tmp_path}/"
+    service = start_service(connections={"db": db.url, "lite": f"{odbc}test.db"})
+    ladle.env["LADLE_TOKEN"] = service.token
+    for url in (f"{odbc}live.db", f"{db.url}?port={Port()}"):
+        ladle.connect = ["--connect", url, "--server", service.url]
+        assert "--connection" in ladle.fails("eval", "-e", "SELECT 1", "--print-request")
