@@ -45,6 +45,7 @@ struct HttpExchange {
     size_t incoming_size;
     GString *overflow; /* what arrived beyond that room */
     size_t received;
+    bool head_ended; /* of the latest reply */
 
     int sendings;
     bool once, paused, advanced, ended;
@@ -156,6 +157,16 @@ static size_t take_body(char *data, size_t size, size_t count, void *context)
     return total;
 }
 
+static size_t take_header(char *line, size_t size, size_t count, void *context)
+{
+    HttpExchange *exchange = context;
+
+    if (size * count > 5 && memcmp(line, "HTTP/", 5) == 0)
+        exchange->head_ended = false;
+    exchange->head_ended |= *line == '\r' || *line == '\n';
+    return size * count;
+}
+
 static int count_sending(void *context, char *address, char *own_address, int port, int own_port)
 {
     HttpExchange *exchange = context;
@@ -218,6 +229,8 @@ static void configure(HttpExchange *exchange, const HttpRequest *request)
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->problem);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, count_sending);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
     if (exchange->client->ca_file) {
@@ -306,7 +319,9 @@ static bool advance(HttpExchange *exchange, GError **error)
             return fail(error, LADLE_ERROR_FAILED, "libcurl: %s", curl_multi_strerror(code));
         if (message) {
             exchange->ended = true;
-            exchange->result = message->data.result;
+            /* libcurl takes a reply that ends within its headers for one without a body. */
+            exchange->result =
+                message->data.result ?: (exchange->head_ended ? CURLE_OK : CURLE_PARTIAL_FILE);
         }
         if (exchange->ended || exchange->advanced)
             return true;
@@ -386,7 +401,7 @@ int http_status(const HttpExchange *exchange)
     long status = 0;
 
     curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &status);
-    return status < 200 ? 0 : (int)status;
+    return status < 200 || !exchange->head_ended ? 0 : (int)status;
 }
 
 const char *http_header(const HttpExchange *exchange, const char *name)
