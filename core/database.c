@@ -90,6 +90,17 @@ static void return_slots(Database *database, int count)
     pthread_cond_broadcast(&database->slots->freed);
 }
 
+/* They may be meant, so they are kept; but nobody sees them in a file. */
+static void point_out_blanks(const Database *database, GError **error)
+{
+    g_autofree char *password = NULL;
+
+    if (error && error_is(*error, LADLE_ERROR_DENIED) &&
+        database_password(database, &password, NULL) &&
+        g_regex_match_simple("^[ \t]|[ \t]$", password ?: "", G_REGEX_RAW, 0))
+        g_prefix_error(error, "the password starts or ends with a blank: ");
+}
+
 Session *session_open(Database *database, const char *name, int slots, const Cancel *cancel,
                       GError **error)
 {
@@ -97,10 +108,12 @@ Session *session_open(Database *database, const char *name, int slots, const Can
         return NULL;
 
     Session *session = database->driver->connect(database, name, cancel, error);
-    if (session)
-        session->slots = slots;
-    else
+    if (!session) {
         return_slots(database, slots);
+        point_out_blanks(database, error);
+        return NULL;
+    }
+    session->slots = slots;
     return session;
 }
 

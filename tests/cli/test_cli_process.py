@@ -167,6 +167,7 @@ def test_password_file_as_people_save_it(ladle, db, lake, form):
         (b"etl\ns3cret\n", "several lines"),
         ("s3cret".encode("utf-16"), "UTF-8"),
         (b"s3cret", "password"),
+        (b"s3cret \n", "ends with a blank"),
     ],
 )
 def test_bad_password_file(ladle, db, lake, content, message):
