@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -91,8 +92,11 @@ def run_demo(stack: ExitStack, ladle: Path, wanted_port: int, on_hdfs: bool) -> 
 
     say("Ladle keeps serving. To call it from another terminal:")
     print(f"  {variables}\n  {CURL} $URL/imports\n")
+    print("And for the command line:")
+    print(f'  export PATH={shlex.quote(str(ladle.parent))}:"$PATH" LADLE_STATE_DIR={state}')
+    print(f"  export LADLE_CONNECTION_SAMPLE={settings['LADLE_CONNECTION_SAMPLE']}\n  ladle list-tables\n")
     print(f"  Dashboard http://{HOST}:{port}/#token={(state / 'token').read_text().strip()}")
-    print(f"  Database  {settings['LADLE_CONNECTION_SAMPLE']}\n  Lake      {settings['LADLE_STORE_LAKE']}")
+    print(f"  Lake      {settings['LADLE_STORE_LAKE']}")
     print(f"  Log       {service.log}\n\nCtrl-C stops the servers and removes their data.", flush=True)
     status = service.process.wait()
     print(service.output(), file=sys.stderr)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.docs import script_of
+from support.docs import run_page
 
 SAVED = ("--", "import", "--table", "t", "-m", 1)
 AT_GATE = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'advisory' AND datname = current_database()"
@@ -148,8 +148,11 @@ def test_jobs_of_a_service(ladle, login, db, lake, service):
     assert service.get("/jobs").ok() == {"jobs": []}
 
 
-def test_examples_of_the_docs_run(ladle, sample, db, lake, service, tmp_path):
-    env = {"ladle": service.url, "LADLE_TOKEN": service.token, "LADLE_CONNECTION_DB": db.url}
-    api = 'api() { curl --noproxy "*" --fail-with-body -sS -H "Authorization: Bearer $LADLE_TOKEN" "$@"; }\n'
-    ladle.shell(api + script_of("jobs"), {**env, "LADLE_STATE_DIR": tmp_path / "state"})
+def test_examples_of_the_docs_run(sample, db, lake, service):
+    run_page(
+        "jobs",
+        service,
+        lake.root,
+        {"LADLE_TOKEN": service.token, "LADLE_CONNECTION_DB": db.url, "LADLE_STATE_DIR": service.state_dir},
+    )
     assert lake.list() == ["depts", "emps", "pay"]
