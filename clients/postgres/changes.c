@@ -1,27 +1,31 @@
 #include "clients/postgres/changes.h"
 
+#include "clients/postgres/queue.h"
 #include "clients/postgres/selection.h"
 #include "clients/postgres/shadow.h"
 #include "clients/relational/watermark.h"
 
 #define OID_NUMERIC 1700
 
-/* Users' SQL runs only in here, and is rolled back. */
-static bool begin_looking(PgSession *pg, Selection *copy, bool row_security, GError **error)
+/* Users' SQL runs only after this, and is rolled back. By its name, watermark_writers.sql knows
+ * that the transaction writes nothing. */
+static void begin_looking(PgSession *pg, bool row_security)
 {
-    g_autofree char *begin = g_strdup_printf(
-        "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL lock_timeout = '%ds';"
-        "SET LOCAL row_security = %s; SELECT",
-        session_patience_seconds(&pg->session), row_security ? "on" : "off");
+    g_autofree char *patience = g_strdup_printf("%ds", session_patience_seconds(&pg->session));
 
-    *copy = selection_as_asked(copy);
-    return pg_script(pg, begin, error) && pg_selection_describe(pg, copy, NULL, error);
+    pg_queue_query(pg, "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", NULL, NULL);
+    pg_queue_query(pg,
+                   "SELECT pg_catalog.set_config('application_name', 'ladle, only looking', true), "
+                   "pg_catalog.set_config('lock_timeout', $1, true), "
+                   "pg_catalog.set_config('row_security', $2, true)",
+                   PG_PARAMETERS(patience, row_security ? "on" : "off"), NULL);
 }
 
-static bool end_looking(PgSession *pg, Selection *copy, bool succeeded, GError **error)
+/* For after a failure. Yields false. */
+static bool stop_looking(PgSession *pg)
 {
-    pg_selection_clear(copy);
-    return pg_script(pg, "ROLLBACK", succeeded ? error : NULL) && succeeded;
+    pg_script(pg, "ROLLBACK", NULL);
+    return false;
 }
 
 static bool is_numeric(const SqlSelection *state, size_t column)
@@ -34,51 +38,44 @@ static bool is_numeric(const SqlSelection *state, size_t column)
 static bool inspect_column(PgSession *pg, const Selection *selection, const char *column,
                            Watermark *mark, GError **error)
 {
-    g_autoptr(GString) sql = g_string_new("SELECT ");
+    const PgSelection *state = selection->driver_state;
+    gssize index = sql_watermark_column(selection, column, is_numeric, mark, error);
+    g_autoptr(json_t) facts = NULL;
 
-    if (sql_watermark_column(selection, column, is_numeric, mark, error) < 0)
-        return false;
-    pg_append_name(sql, mark->field.name);
-    pg_selection_append_source(sql, selection, "");
-
-    g_autoptr(PGresult) origin = pg_describe(pg, sql->str, error);
-    if (!origin)
+    if (index < 0)
         return false;
 
-    g_autofree char *table = g_strdup_printf("%u", PQftable(origin, 0));
-    g_autofree char *number = g_strdup_printf("%d", PQftablecol(origin, 0));
-    g_autoptr(json_t) facts =
-        pg_query_json(pg, "watermark_column", PG_PARAMETERS(table, number), error);
+    g_autofree char *table = g_strdup_printf("%u", PQftable(state->described, (int)index));
+    g_autofree char *number = g_strdup_printf("%d", PQftablecol(state->described, (int)index));
+    pg_queue_json(pg, "watermark_column", PG_PARAMETERS(table, number), &facts);
+    pg_queue_query(pg, "ROLLBACK", NULL, NULL);
+    if (!pg_queue_run(pg, error))
+        return false;
     mark->assigned = json_get_boolean(facts, "assigned", true);
     mark->doubt = g_strdup(json_get_string(facts, "doubt", NULL));
     if (json_is_object(json_object_get(facts, "numbering")))
         mark->numbering = json_incref(json_object_get(facts, "numbering"));
-    return facts != NULL;
+    return true;
 }
 
 static bool inspect(Session *session, const Selection *selection, const char *column,
                     Watermark *mark, GError **error)
 {
     PgSession *pg = pg_session(session);
-    Selection copy = *selection;
+    Selection copy = selection_as_asked(selection);
 
-    return end_looking(pg, &copy,
-                       begin_looking(pg, &copy, true, error) &&
-                           inspect_column(pg, &copy, column, mark, error),
-                       error);
+    begin_looking(pg, true);
+
+    bool inspected =
+        pg_selection_look(pg, &copy, error) && inspect_column(pg, &copy, column, mark, error);
+    pg_selection_clear(&copy);
+    return inspected || stop_looking(pg);
 }
 
-static bool read_next_number(PgSession *pg, Watermark *mark, GError **error)
+static bool read_next_number(PgSession *pg, const char *query, Watermark *mark, GError **error)
 {
-    if (!mark->numbering)
-        return true;
+    g_autoptr(json_t) rows = pg->sql.query(&pg->session, query, error);
 
-    const char *file = json_get_string(mark->numbering, "sequence", "0");
-    g_autoptr(json_t) query = pg_query_json(pg, "watermark_sequence", PG_PARAMETERS(file), error);
-    if (!json_is_string(query))
-        return query != NULL;
-
-    g_autoptr(json_t) rows = pg->sql.query(&pg->session, json_string_value(query), error);
     mark->next_number = g_strdup(sql_cell(rows, 0, 0));
     return rows != NULL;
 }
@@ -87,24 +84,32 @@ static bool survey(Session *session, const Selection *selection, bool row_securi
                    GError **error)
 {
     PgSession *pg = pg_session(session);
-    Selection copy = *selection;
+    g_auto(SqlSelection) source = {0};
     TypeKind kind = mark->field.type.kind;
     const char *scale = kind == TYPE_TIMESTAMPTZ ? "instant"
                         : kind >= TYPE_DATE      ? "wall"
                                                  : "number";
+    g_autoptr(json_t) open = NULL;
+    g_autoptr(json_t) query = NULL;
 
-    if (!end_looking(pg, &copy,
-                     begin_looking(pg, &copy, row_security, error) &&
-                         sql_watermark_highest(session, &copy, mark, error),
-                     error))
+    if (!sql_selection_init(&source, pg->sql.dialect, selection, error))
+        return false;
+    begin_looking(pg, row_security);
+    if (!sql_watermark_highest(session, &(Selection){.driver_state = &source}, mark, error))
+        return stop_looking(pg);
+    pg_queue_query(pg, "ROLLBACK", NULL, NULL);
+    pg_queue_json(pg, "watermark_writers", PG_PARAMETERS(scale), &open);
+    if (mark->numbering)
+        pg_queue_json(pg, "watermark_sequence",
+                      PG_PARAMETERS(json_get_string(mark->numbering, "sequence", "0")), &query);
+    if (!pg_queue_run(pg, error))
         return false;
 
-    g_autoptr(json_t) open = pg_query_json(pg, "watermark_writers", PG_PARAMETERS(scale), error);
     const json_t *clocks = json_object_get(open, "clocks");
     mark->writers = json_incref(json_object_get(open, "writers"));
     mark->clock = g_strdup(json_get_string(clocks, "clock", NULL));
     mark->writers_clock = g_strdup(json_get_string(clocks, "writers_clock", NULL));
-    return open && read_next_number(pg, mark, error);
+    return !json_is_string(query) || read_next_number(pg, json_string_value(query), mark, error);
 }
 
 static json_t *still_open(Session *session, const json_t *writers, GError **error)

@@ -147,7 +147,7 @@ static Session *connect_for(const char *replication, Database *database, const c
     PgSession *pg = g_new0(PgSession, 1);
     pg->session = (Session){.database = database, .cancel = cancel};
     pg->link = start_connecting(keywords);
-    pg->prepared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    pg->prepared = g_hash_table_new(NULL, NULL);
     PQsetNoticeProcessor(pg->link, ignore_notice, NULL);
 
     gint64 timeout = g_ascii_strtoll(g_hash_table_lookup(keywords, "connect_timeout"), NULL, 10);
@@ -200,5 +200,6 @@ void pg_disconnect(Session *session)
         stop_statement(pg->link);
     PQfinish(pg->link);
     g_hash_table_unref(pg->prepared);
+    g_clear_pointer(&pg->queue, g_array_unref);
     g_free(pg);
 }

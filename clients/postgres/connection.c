@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "core/embedded.h"
+#include "clients/postgres/queue.h"
 
 #define BULK_WAIT_MS 2
 
@@ -125,62 +125,24 @@ static PGresult *result_of(PgSession *pg, int sent, GError **error)
     return sent || pg_fail(pg, NULL, error) ? pg_finish(pg, error) : NULL;
 }
 
-static int count_of(const char *const *parameters)
-{
-    return parameters ? (int)g_strv_length((char **)parameters) : 0;
-}
-
 PGresult *pg_query(PgSession *pg, const char *sql, const char *const *parameters, GError **error)
 {
-    int count = count_of(parameters);
+    g_autoptr(PGresult) result = NULL;
+    int count = pg_parameter_count(parameters);
 
-    return result_of(pg, PQsendQueryParams(pg->link, sql, count, NULL, parameters, NULL, NULL, 0),
-                     error);
+    if (!pg->queue)
+        return result_of(
+            pg, PQsendQueryParams(pg->link, sql, count, NULL, parameters, NULL, NULL, 0), error);
+    pg_queue_query(pg, sql, parameters, &result);
+    return pg_queue_run(pg, error) ? g_steal_pointer(&result) : NULL;
 }
 
 bool pg_script(PgSession *pg, const char *sql, GError **error)
 {
-    g_autoptr(PGresult) result = result_of(pg, PQsendQuery(pg->link, sql), error);
+    g_autoptr(PGresult) result =
+        pg_queue_run(pg, error) ? result_of(pg, PQsendQuery(pg->link, sql), error) : NULL;
 
     return result != NULL;
-}
-
-static bool prepare(PgSession *pg, const char *name, const char *sql, GError **error)
-{
-    g_autoptr(PGresult) result = result_of(pg, PQsendPrepare(pg->link, name, sql, 0, NULL), error);
-
-    return result != NULL;
-}
-
-PGresult *pg_describe(PgSession *pg, const char *sql, GError **error)
-{
-    if (!prepare(pg, "", sql, error))
-        return NULL;
-    return result_of(pg, PQsendDescribePrepared(pg->link, ""), error);
-}
-
-/* Catalog queries cost more to plan than to run, and a run of many tables repeats them. */
-json_t *pg_query_json(PgSession *pg, const char *name, const char *const *parameters,
-                      GError **error)
-{
-    g_autofree char *path = g_strdup_printf("sql/postgres/%s.sql", name);
-    json_error_t cause;
-
-    if (!g_hash_table_contains(pg->prepared, path)) {
-        if (!prepare(pg, path, embedded_text(path), error))
-            return NULL;
-        g_hash_table_add(pg->prepared, g_strdup(path));
-    }
-
-    int sent = PQsendQueryPrepared(pg->link, path, count_of(parameters), parameters, NULL, NULL, 0);
-    g_autoptr(PGresult) result = result_of(pg, sent, error);
-    if (!result)
-        return NULL;
-    if (PQntuples(result) == 0 || PQgetisnull(result, 0, 0))
-        return json_null();
-
-    json_t *value = json_loads(PQgetvalue(result, 0, 0), JSON_DECODE_ANY, &cause);
-    return value ?: fail_null(error, LADLE_ERROR_FAILED, "%s gave no JSON: %s", path, cause.text);
 }
 
 static json_t *query_texts(Session *session, const char *sql, GError **error)

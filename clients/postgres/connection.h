@@ -17,7 +17,8 @@ typedef struct {
         SqlSession sql;
     };
     PGconn *link;
-    GHashTable *prepared; /* the names of the embedded queries that the server has parsed */
+    GHashTable *prepared; /* the interned names of the embedded queries that the server has */
+    GArray *queue;        /* see queue.h; NULL if it is empty */
 } PgSession;
 
 static inline PgSession *pg_session(Session *session)
@@ -37,6 +38,11 @@ Session *pg_connect_replication(Database *database, const char *name, const Canc
  * a COPY, whose first result is then returned. */
 PGresult *pg_query(PgSession *pg, const char *sql, const char *const *parameters, GError **error);
 #define PG_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static inline int pg_parameter_count(const char *const *parameters)
+{
+    return parameters ? (int)g_strv_length((char **)parameters) : 0;
+}
 
 /* Runs statements of our own, several in one round trip. Never give it users' SQL. */
 bool pg_script(PgSession *pg, const char *sql, GError **error);

@@ -2,8 +2,12 @@
 
 #include "clients/postgres/copy_reader.h"
 #include "clients/postgres/direct.h"
+#include "clients/postgres/queue.h"
 #include "clients/postgres/split.h"
 #include "clients/relational/pool.h"
+
+/* How many selections are described in the same round trips. */
+#define BATCH_SELECTIONS 256
 
 typedef struct {
     Snapshot snapshot;
@@ -45,65 +49,68 @@ static void explain(GError *error)
     }
 }
 
-/* Rather than wait for one table while holding others, it lets go of all and starts again. */
-static Attempt lock_selections(PgSnapshot *self, bool patient, GError **error)
+/* Describes them together, and halves a batch that fails until the error is one selection's.
+ * Rather than wait for one table while holding others, it lets go of all and starts again. */
+static Attempt lock_batch(PgSession *pg, Selection *const *batch, size_t count, bool patient,
+                          GError **error)
 {
-    for (guint i = 0; i < self->selections->len; i++) {
-        Selection *selection = self->selections->pdata[i];
+    g_autoptr(GError) cause = NULL;
 
-        forget_selection(selection);
-        if (!pg_selection_describe(self->coordinator, selection, NULL, &selection->error)) {
-            if (error_is(selection->error, LADLE_ERROR_UNAVAILABLE) ||
-                error_is(selection->error, LADLE_ERROR_CANCELLED)) {
-                g_propagate_error(error, g_steal_pointer(&selection->error));
-                return ATTEMPT_FAILED;
-            }
-            if (patient && error_is(selection->error, LADLE_ERROR_CONFLICT))
-                return ATTEMPT_AGAIN;
-            explain(selection->error);
-        }
-        if (!pg_script(self->coordinator,
-                       selection->error ? "ROLLBACK TO one" : "RELEASE one; SAVEPOINT one", error))
-            return ATTEMPT_FAILED;
+    for (size_t i = 0; i < count; i++)
+        forget_selection(batch[i]);
+    pg_queue_query(pg, "SAVEPOINT batch", NULL, NULL);
+    if (pg_selections_describe(pg, batch, count, &cause)) {
+        pg_queue_query(pg, "RELEASE batch", NULL, NULL);
+        return ATTEMPT_DONE;
     }
-    return pg_script(self->coordinator, "RELEASE one", error) ? ATTEMPT_DONE : ATTEMPT_FAILED;
-}
-
-/* Attaching a partition does not wait for our locks. */
-static Attempt confirm_selections(PgSnapshot *self, GError **error)
-{
-    bool unchanged = true;
-
-    for (guint i = 0; unchanged && i < self->selections->len; i++) {
-        const Selection *selection = self->selections->pdata[i];
-
-        if (!selection->error &&
-            !pg_selection_is_unchanged(self->coordinator, selection, &unchanged, error))
-            return ATTEMPT_FAILED;
+    if (error_is(cause, LADLE_ERROR_UNAVAILABLE) || error_is(cause, LADLE_ERROR_CANCELLED)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return ATTEMPT_FAILED;
     }
-    return unchanged ? ATTEMPT_DONE : ATTEMPT_AGAIN;
+    if (patient && error_is(cause, LADLE_ERROR_CONFLICT))
+        return ATTEMPT_AGAIN;
+    if (!pg_script(pg, "ROLLBACK TO batch; RELEASE batch", error))
+        return ATTEMPT_FAILED;
+    if (count == 1) {
+        explain(cause);
+        batch[0]->error = g_steal_pointer(&cause);
+        return ATTEMPT_DONE;
+    }
+
+    size_t half = count / 2;
+    Attempt attempt = lock_batch(pg, batch, half, patient, error);
+    return attempt == ATTEMPT_DONE ? lock_batch(pg, batch + half, count - half, patient, error)
+                                   : attempt;
 }
 
 /* READ COMMITTED, so that the exported snapshot is taken after the locks. */
 static Attempt fix_moment(PgSnapshot *self, const char *settings, bool patient, GError **error)
 {
-    g_autofree char *begin =
-        g_strconcat("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY;", settings,
-                    "SET LOCAL lock_timeout = '1s'; SAVEPOINT one", NULL);
+    PgSession *pg = self->coordinator;
+    Selection *const *selections = (Selection **)self->selections->pdata;
+    size_t count = self->selections->len;
+    bool unchanged;
 
-    if (!pg_script(self->coordinator, begin, error))
-        return ATTEMPT_FAILED;
+    pg_queue_query(pg, "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY", NULL, NULL);
+    /* Shorter than the usual deadlock_timeout, so that we give way before the server picks one. */
+    pg_queue_query(pg, "SET LOCAL lock_timeout = '400ms'", NULL, NULL);
+    if (*settings)
+        pg_queue_query(pg, settings, NULL, NULL);
+    for (size_t first = 0; first < count; first += BATCH_SELECTIONS) {
+        Attempt attempt = lock_batch(pg, selections + first, MIN(count - first, BATCH_SELECTIONS),
+                                     patient, error);
 
-    Attempt attempt = lock_selections(self, patient, error);
-    if (attempt != ATTEMPT_DONE)
-        return attempt;
+        if (attempt != ATTEMPT_DONE)
+            return attempt;
+    }
     json_decref(self->snapshot.description);
-    self->snapshot.description = pg_query_json(self->coordinator, "snapshot", NULL, error);
-    return self->snapshot.description &&
-                   pg_direct_prove(self->coordinator, self->snapshot.description, self->selections,
-                                   error)
-               ? confirm_selections(self, error)
-               : ATTEMPT_FAILED;
+    self->snapshot.description = pg_query_json(pg, "snapshot", NULL, error);
+    /* Attaching a partition does not wait for our locks. */
+    if (!self->snapshot.description ||
+        !pg_direct_prove(pg, self->snapshot.description, self->selections, error) ||
+        !pg_selections_are_unchanged(pg, selections, count, &unchanged, error))
+        return ATTEMPT_FAILED;
+    return unchanged ? ATTEMPT_DONE : ATTEMPT_AGAIN;
 }
 
 static void snapshot_close(Snapshot *snapshot)

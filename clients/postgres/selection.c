@@ -1,29 +1,36 @@
 #include "clients/postgres/selection.h"
 
-/* Parsing takes the table's lock, and needs no right to any column. */
-static bool read_columns(PgSession *pg, const Selection *selection, PgSelection *state,
-                         GError **error)
-{
-    g_autofree char *sql = g_strconcat("SELECT * FROM ", state->sql.from, NULL);
-    g_autoptr(PGresult) result = pg_describe(pg, sql, error);
+#include "clients/postgres/queue.h"
 
-    if (!result)
-        return selection->query ? fail_within(error, "\"query\" must be one SELECT: ") : false;
-    state->sql.all = pg_result_schema(pg, result, selection->query ? NULL : state->sql.from,
-                                      &state->types, error);
-    return state->sql.all != NULL;
+static void queue_layout(PgSession *pg, const PgSelection *state, json_t **layout)
+{
+    pg_queue_json(pg, "layout", PG_PARAMETERS(state->sql.from), layout);
 }
 
-/* So that an error names the option. */
-static bool check_where(PgSession *pg, const PgSelection *state, GError **error)
+/* Parsing takes the table's lock, and needs no right to any column. */
+static void queue_parsing(PgSession *pg, const Selection *selection)
 {
-    if (!state->sql.where)
-        return true;
+    PgSelection *state = selection->driver_state;
+    g_autofree char *all = g_strconcat("SELECT * FROM ", state->sql.from, NULL);
 
-    g_autofree char *sql =
-        g_strdup_printf("SELECT FROM %s WHERE %s", state->sql.from, state->sql.where);
-    g_autoptr(PGresult) result = pg_describe(pg, sql, error);
-    return result || fail_within(error, "\"where\": ");
+    pg_queue_describe(pg, all, selection->query ? "\"query\" must be one SELECT: " : NULL,
+                      &state->described);
+    if (state->sql.where) {
+        g_autofree char *filtered =
+            g_strdup_printf("SELECT FROM %s WHERE %s", state->sql.from, state->sql.where);
+
+        pg_queue_describe(pg, filtered, "\"where\": ", NULL);
+    }
+    /* The layout comes before the other locks: a partition that it lists is then locked too. */
+    if (!selection->query && !state->layout)
+        queue_layout(pg, state, &state->layout);
+}
+
+static void queue_columns(PgSession *pg, const Selection *selection)
+{
+    PgSelection *state = selection->driver_state;
+
+    pg_queue_columns(pg, state->described, !selection->query, &state->catalogued);
 }
 
 /* A column that is not imported may be one that the role cannot read. */
@@ -39,9 +46,9 @@ static void choose_key(const Selection *selection, PgSelection *state)
 }
 
 /* Planning locks the partitions and what views read; starting to run checks the rights. */
-static bool take_locks(PgSession *pg, const Selection *selection, GError **error)
+static void queue_locking(PgSession *pg, const Selection *selection)
 {
-    const PgSelection *state = selection->driver_state;
+    PgSelection *state = selection->driver_state;
     g_autoptr(GString) sql = g_string_new("SELECT ");
 
     for (size_t i = 0; i < selection->columns_read->count; i++) {
@@ -54,47 +61,91 @@ static bool take_locks(PgSession *pg, const Selection *selection, GError **error
         pg_append_name(sql, state->key);
     }
     g_string_append(sql, " LIMIT 0");
-
-    g_autoptr(PGresult) result = pg_query(pg, sql->str, NULL, error);
-    return result != NULL;
+    pg_queue_query(pg, sql->str, NULL, NULL);
+    g_clear_pointer(&state->described, PQclear);
 }
 
-static json_t *read_layout(PgSession *pg, const PgSelection *state, GError **error)
+static bool choose_columns(Selection *selection, GError **error)
 {
-    return pg_query_json(pg, "layout", PG_PARAMETERS(state->sql.from), error);
-}
+    PgSelection *state = selection->driver_state;
 
-bool pg_selection_describe(PgSession *pg, Selection *selection, json_t *layout, GError **error)
-{
-    PgSelection *state = selection->driver_state = g_new0(PgSelection, 1);
-
-    if (!sql_selection_init(&state->sql, pg->sql.dialect, selection, error) ||
-        !read_columns(pg, selection, state, error) || !check_where(pg, state, error) ||
-        !sql_selection_pick(&state->sql, selection, error))
-        return false;
-    /* The layout comes before the other locks: a partition that it lists is then locked too. */
-    if (!selection->query &&
-        !(state->layout = json_incref(layout) ?: read_layout(pg, state, error)))
+    state->sql.all = pg_columns_schema(state->described, state->catalogued, &state->types);
+    g_clear_pointer(&state->catalogued, json_decref);
+    if (!sql_selection_pick(&state->sql, selection, error))
         return false;
     selection->estimated_rows = selection->where ? -1 : json_get_integer(state->layout, "rows", -1);
     selection->bytes = json_get_integer(state->layout, "bytes", -1);
     choose_key(selection, state);
-    return take_locks(pg, selection, error);
+    return true;
 }
 
-bool pg_selection_is_unchanged(PgSession *pg, const Selection *selection, bool *unchanged,
-                               GError **error)
+static bool ask_of_each(PgSession *pg, Selection *const *selections, size_t count,
+                        void (*queue)(PgSession *, const Selection *), GError **error)
 {
-    const PgSelection *state = selection->driver_state;
+    for (size_t i = 0; i < count; i++)
+        queue(pg, selections[i]);
+    return pg_queue_run(pg, error);
+}
 
+static bool look(PgSession *pg, Selection *const *selections, size_t count, json_t *layout,
+                 GError **error)
+{
+    for (size_t i = 0; i < count; i++) {
+        PgSelection *state = selections[i]->driver_state = g_new0(PgSelection, 1);
+
+        state->layout = json_incref(layout);
+        if (!sql_selection_init(&state->sql, pg->sql.dialect, selections[i], error))
+            return false;
+    }
+    if (!ask_of_each(pg, selections, count, queue_parsing, error) ||
+        !ask_of_each(pg, selections, count, queue_columns, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!choose_columns(selections[i], error))
+            return false;
+    return true;
+}
+
+bool pg_selection_describe(PgSession *pg, Selection *selection, json_t *layout, GError **error)
+{
+    return look(pg, &selection, 1, layout, error) &&
+           ask_of_each(pg, &selection, 1, queue_locking, error);
+}
+
+bool pg_selection_look(PgSession *pg, Selection *selection, GError **error)
+{
+    return look(pg, &selection, 1, NULL, error);
+}
+
+bool pg_selections_describe(PgSession *pg, Selection *const *selections, size_t count,
+                            GError **error)
+{
+    return look(pg, selections, count, NULL, error) &&
+           ask_of_each(pg, selections, count, queue_locking, error);
+}
+
+bool pg_selections_are_unchanged(PgSession *pg, Selection *const *selections, size_t count,
+                                 bool *unchanged, GError **error)
+{
+    g_autofree json_t **layouts = g_new0(json_t *, count);
+
+    for (size_t i = 0; i < count; i++) {
+        const PgSelection *state = selections[i]->driver_state;
+
+        if (!selections[i]->error && json_get_boolean(state->layout, "has_children", false))
+            queue_layout(pg, state, &layouts[i]);
+    }
+
+    bool answered = pg_queue_run(pg, error);
     *unchanged = true;
-    if (!json_get_boolean(state->layout, "has_children", false))
-        return true;
+    for (size_t i = 0; i < count; i++) {
+        const PgSelection *state = selections[i]->driver_state;
+        g_autoptr(json_t) layout = layouts[i];
 
-    g_autoptr(json_t) layout = read_layout(pg, state, error);
-    *unchanged =
-        json_equal(json_object_get(layout, "members"), json_object_get(state->layout, "members"));
-    return layout != NULL;
+        *unchanged &= !layout || json_equal(json_object_get(layout, "members"),
+                                            json_object_get(state->layout, "members"));
+    }
+    return answered;
 }
 
 void pg_selection_clear(Selection *selection)
@@ -107,6 +158,8 @@ void pg_selection_clear(Selection *selection)
     sql_selection_clear(&state->sql);
     g_free(state->types);
     json_decref(state->layout);
+    PQclear(state->described);
+    json_decref(state->catalogued);
     g_free(state);
 }
 

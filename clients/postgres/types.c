@@ -1,5 +1,6 @@
 #include "clients/postgres/types.h"
 
+#include "clients/postgres/queue.h"
 #include "core/jdbc.h"
 
 typedef struct {
@@ -100,20 +101,29 @@ static char *describe_columns(const PGresult *result)
     return json_dumps(columns, JSON_COMPACT);
 }
 
-Schema *pg_result_schema(PgSession *pg, const PGresult *result, const char *table, PgType **types,
-                         GError **error)
+void pg_queue_columns(PgSession *pg, const PGresult *result, bool of_table, json_t **columns)
 {
     g_autofree char *described = describe_columns(result);
-    g_autoptr(json_t) columns =
-        pg_query_json(pg, "columns", PG_PARAMETERS(described, table ? "true" : "false"), error);
 
-    if (!columns)
-        return NULL;
+    pg_queue_json(pg, "columns", PG_PARAMETERS(described, of_table ? "true" : "false"), columns);
+}
 
+Schema *pg_columns_schema(const PGresult *result, const json_t *columns, PgType **types)
+{
     Schema *schema = schema_new(NULL);
+
     schema->comment = g_strdup(json_get_string(json_array_get(columns, 0), "table_comment", NULL));
     *types = g_new0(PgType, PQnfields(result) + 1);
     for (int i = 0; i < PQnfields(result); i++)
         add_field(schema, PQfname(result, i), json_array_get(columns, i), &(*types)[i]);
     return schema;
+}
+
+Schema *pg_result_schema(PgSession *pg, const PGresult *result, const char *table, PgType **types,
+                         GError **error)
+{
+    g_autoptr(json_t) columns = NULL;
+
+    pg_queue_columns(pg, result, table != NULL, &columns);
+    return pg_queue_run(pg, error) ? pg_columns_schema(result, columns, types) : NULL;
 }

@@ -52,3 +52,7 @@ typedef struct {
  * names its domain. Sets `types` to one PgType per field, to be freed with g_free. */
 Schema *pg_result_schema(PgSession *pg, const PGresult *result, const char *table, PgType **types,
                          GError **error);
+
+/* Its two halves, on either side of a round trip. */
+void pg_queue_columns(PgSession *pg, const PGresult *result, bool of_table, json_t **columns);
+Schema *pg_columns_schema(const PGresult *result, const json_t *columns, PgType **types);

@@ -1,10 +1,14 @@
 -- How the column number $2 of the table $1 gets its values. Both are 0 for an expression.
-WITH sequences AS (
-    SELECT s.* FROM pg_catalog.pg_sequence s JOIN pg_catalog.pg_depend d
-      ON (d.objid = s.seqrelid AND d.classid = 'pg_class'::regclass
-          AND d.refobjid = $1::oid AND d.refobjsubid = $2::int)
-      OR (d.refobjid = s.seqrelid AND d.classid = 'pg_attrdef'::regclass AND d.objid IN (
-          SELECT oid FROM pg_catalog.pg_attrdef WHERE adrelid = $1 AND adnum = $2))
+WITH related (id) AS (
+    SELECT objid FROM pg_catalog.pg_depend
+    WHERE refclassid = 'pg_class'::regclass AND refobjid = $1::oid AND refobjsubid = $2::int
+      AND classid = 'pg_class'::regclass
+    UNION
+    SELECT refobjid FROM pg_catalog.pg_depend
+    WHERE classid = 'pg_attrdef'::regclass
+      AND objid = (SELECT oid FROM pg_catalog.pg_attrdef WHERE adrelid = $1 AND adnum = $2)
+), sequences AS (
+    SELECT s.* FROM related, LATERAL (SELECT * FROM pg_catalog.pg_sequence WHERE seqrelid = id OFFSET 0) s
 )
 SELECT json_build_object(
     'assigned', NOT EXISTS (

@@ -5,4 +5,7 @@ SELECT to_json(CASE
         THEN format('SELECT last_value::numeric + is_called::int FROM %s', oid::regclass)
     WHEN has_sequence_privilege(oid, 'USAGE')
         THEN format('SELECT pg_catalog.pg_sequence_last_value(%s)::numeric + 1', oid) END)
-FROM pg_catalog.pg_class WHERE relkind = 'S' AND pg_relation_filenode(oid) = $1::oid
+FROM pg_catalog.pg_class
+-- The index on the storage starts with the tablespace.
+WHERE relkind = 'S' AND relfilenode = $1::oid
+  AND reltablespace = ANY (ARRAY(SELECT oid FROM pg_catalog.pg_tablespace) || 0::oid)

@@ -7,6 +7,7 @@ WITH locks AS (
     FROM locks l LEFT JOIN pg_catalog.pg_stat_activity a USING (pid)
     WHERE l.locktype = 'virtualxid' AND l.mode = 'ExclusiveLock' AND l.pid <> pg_backend_pid()
       AND (a.pid IS NULL OR (a.datname = current_database() AND a.usesysid IS NOT NULL))
+      AND a.application_name IS DISTINCT FROM 'ladle, only looking'
       AND ($1 <> 'number' OR l.pid IN (SELECT pid FROM locks WHERE mode = 'RowExclusiveLock'))
     UNION ALL
     SELECT transactionid::text, NULL FROM locks WHERE locktype = 'transactionid' AND pid IS NULL
