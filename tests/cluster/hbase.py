@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from .hdfs import LOG_SETTINGS, Settings, write_site
 from .java import QUICK_START, compile_java, jdk_tool
-from .process import HOST, Daemon, Port, Scratch, Server
+from .process import HOST, Daemon, DaemonServer, Port
 
 Rows = dict[str, dict[str, str]]
 
@@ -55,20 +55,19 @@ def _decode(text: str) -> str:
     return base64.b64decode(text).decode()
 
 
-class Hbase(Server):
+class Hbase(DaemonServer):
     """`settings` go into hbase-site.xml. Its own calls speak JSON, unlike Ladle's."""
 
     def __init__(self, settings: Settings | None = None, *, jvm_options: Sequence[str] = QUICK_START) -> None:
+        super().__init__("hbase")
         self.port, self._zookeeper_port = Port(), Port()
         self.url = f"hbase://{HOST}:{self.port}"
         self._settings = settings or {}
         self._jvm_options = jvm_options
-        self._scratch = Scratch("hbase")
-        self.conf_dir = self._scratch.path / "conf"
-        self.daemon: Daemon | None = None
+        self.conf_dir = self.directory / "conf"
 
     def start(self) -> Self:
-        directory = self._scratch.path
+        directory = self.directory
         self.conf_dir.mkdir()
         (self.conf_dir / "log4j.properties").write_text(LOG_SETTINGS)
         places = {
@@ -82,11 +81,6 @@ class Hbase(Server):
         self.daemon = Daemon([jdk_tool("java"), *options, "-cp", path, "StandaloneHbase"], directory / "hbase.log")
         self.daemon.wait_ready(lambda: self.call("GET", "/version")[0] in {200, 401}, "HBase")
         return self
-
-    def close(self) -> None:
-        if self.daemon:
-            self.daemon.stop()
-        self._scratch.remove()
 
     @property
     def client_properties(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import tarfile
 import tempfile
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from typing import Self
 
 from .hdfs import Settings, write_site
 from .java import QUICK_START, cache_path, classpath
-from .process import HOST, Daemon, Port, Scratch, Server, install, run
+from .process import HOST, Daemon, DaemonServer, Port, install, listens, run
 
 DEFAULTS: Settings = {
     "hive.server2.thrift.bind.host": HOST,
@@ -62,7 +61,7 @@ def jars() -> str:
     return ":".join(path for path in classpath("hive").split(":") if path.endswith(".jar"))
 
 
-class Hive(Server):
+class Hive(DaemonServer):
     """Use as a context manager, or call start() and close().
 
     `settings` go into hive-site.xml. It speaks the binary transport at `url`, and HTTP at `http_url` if they turn that
@@ -79,17 +78,15 @@ class Hive(Server):
         jvm_options: Sequence[str] = QUICK_START,
         time_zone: str = "America/Los_Angeles",
     ) -> None:
+        super().__init__("hive")
         self.port, self.http_port = Port(), Port()
         self.url = self.url_at(self.port)
         self.http_url = f"{self.url_at(self.http_port)};transportMode=http;httpPath=cliservice"
         self._settings = settings or {}
         self._jvm_options = jvm_options
-        self._scratch = Scratch("hive")
-        self.directory = self._scratch.path
         self.conf_dir = self.directory / "conf"
         self.warehouse = self.directory / "warehouse"
         self.env = {**os.environ, "TZ": time_zone, "LC_ALL": "C.UTF-8"}
-        self.daemon: Daemon | None = None
 
     def url_at(self, port: int) -> str:
         return f"hive2://{self.user}@{HOST}:{port}/default"
@@ -104,17 +101,10 @@ class Hive(Server):
         self.daemon.wait_ready(self._listens, "HiveServer2")
         return self
 
-    def close(self) -> None:
-        if self.daemon:
-            self.daemon.stop()
-        self._scratch.remove()
-
     def _listens(self) -> bool:
         mode = {**DEFAULTS, **self._settings}["hive.server2.transport.mode"]
-        for transport, port in (("binary", self.port), ("http", self.http_port)):
-            if mode in (transport, "all"):
-                socket.create_connection((HOST, int(port))).close()
-        return True
+        ports = {"binary": self.port, "http": self.http_port}
+        return all(listens(port) for transport, port in ports.items() if mode in (transport, "all"))
 
     def _configure(self) -> None:
         self.conf_dir.mkdir()

@@ -6,21 +6,19 @@ from urllib.parse import quote
 
 from .hdfs import LOG_SETTINGS, Hdfs, http, write_site
 from .java import QUICK_START, classpath, jdk_tool
-from .process import HOST, Daemon, Port, Scratch
+from .process import HOST, Daemon, DaemonServer, Port
 
 SERVER = "org.apache.hadoop.fs.http.server.HttpFSServerWebServer"
 
 
-class Httpfs:
-    """Use as a context manager."""
-
+class Httpfs(DaemonServer):
     def __init__(self, hdfs: Hdfs) -> None:
+        super().__init__("httpfs")
         self.hdfs = hdfs
         self.port = Port()
 
-    def __enter__(self) -> Self:
-        self._scratch = Scratch("httpfs")
-        home = self._scratch.path
+    def start(self) -> Self:
+        home = self.directory
         for name in ("log4j.properties", "httpfs-log4j.properties"):
             (home / name).write_text(LOG_SETTINGS)
         (home / "httpfs-signature.secret").write_text("only for tests")
@@ -32,16 +30,8 @@ class Httpfs:
         env = {**os.environ, "HADOOP_USER_NAME": self.hdfs.impersonator}
         self.daemon = Daemon(command, home / "httpfs.log", env=env)
         root = f"http://{HOST}:{self.port}/webhdfs/v1/?op=GETFILESTATUS&user.name={self.hdfs.user}"
-        try:
-            self.daemon.wait_ready(lambda: http("GET", root, None)[0] == 200, "HttpFS")
-        except BaseException:
-            self.__exit__()
-            raise
+        self.daemon.wait_ready(lambda: http("GET", root, None)[0] == 200, "HttpFS")
         return self
-
-    def __exit__(self, *_: object) -> None:
-        self.daemon.stop()
-        self._scratch.remove()
 
     def url(self, path: str = "/") -> str:
         return f"webhdfs://{HOST}:{self.port}{quote(path)}"

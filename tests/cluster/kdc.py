@@ -2,24 +2,22 @@
 
 import itertools
 import os
-import socket
 from pathlib import Path
 from typing import Self
 
-from .process import HOST, Daemon, Port, Scratch, install, run
+from .process import HOST, Daemon, DaemonServer, Port, install, listens, run
 
 REALM = "LADLE.TEST"
 # The name in the servers' principals and certificates.
 SERVER = "localhost"
 
 
-class Kdc:
-    """Use as a context manager. `env` points a client at it, and `java_options` a JVM."""
+class Kdc(DaemonServer):
+    """`env` points a client at it, and `java_options` a JVM."""
 
     def __init__(self) -> None:
+        super().__init__("kdc")
         self.port = Port()
-        self._scratch = Scratch("kdc")
-        self.directory = self._scratch.path
         self._numbers = itertools.count(1)
         self.env = {
             "KRB5_CONFIG": str(self.directory / "krb5.conf"),
@@ -31,30 +29,20 @@ class Kdc:
         }
         self.java_options = [f"-Djava.security.krb5.conf={self.env['KRB5_CONFIG']}"]
         self._env = {**os.environ, **self.env, "PATH": f"{os.environ['PATH']}:/usr/sbin"}
-        self.daemon: Daemon | None = None
 
-    def __enter__(self) -> Self:
-        install("kerberos")
-        self._configure()
-        run(["kdb5_util", "create", "-s", "-W", "-r", REALM, "-P", "only for tests"], env=self._env)
-        self.start()
+    def start(self) -> Self:
+        """Also after stop(), with the same principals."""
+        if not self.daemon:
+            install("kerberos")
+            self._configure()
+            run(["kdb5_util", "create", "-s", "-W", "-r", REALM, "-P", "only for tests"], env=self._env)
+        self.daemon = Daemon(["krb5kdc", "-n"], self.directory / "kdc.out", env=self._env)
+        self.daemon.wait_ready(lambda: listens(self.port), "the KDC")
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-        self._scratch.remove()
-
-    def start(self) -> None:
-        def answers() -> bool:
-            with socket.create_connection((HOST, int(self.port))):
-                return True
-
-        self.daemon = Daemon(["krb5kdc", "-n"], self.directory / "kdc.out", env=self._env)
-        self.daemon.wait_ready(answers, "the KDC")
-
     def stop(self) -> None:
-        if self.daemon:
-            self.daemon.stop()
+        assert self.daemon
+        self.daemon.stop()
 
     def keytab(self, *principals: str, life: int = 36000, renewable: int = 0) -> Path:
         """The keytab of these principals, which are made on first use. Their tickets last `life` seconds."""

@@ -186,3 +186,23 @@ class Daemon:
         finally:
             self.process.kill()
         return self.process.wait()
+
+
+class DaemonServer(Server):
+    """A server of one process, whose files are in `directory`. Its start() sets `daemon`."""
+
+    def __init__(self, name: str) -> None:
+        self._scratch = Scratch(name)
+        self.directory = self._scratch.path
+        self.daemon: Daemon | None = None
+
+    def close(self) -> None:
+        if self.daemon:
+            self.daemon.stop()
+        self._scratch.remove()
+
+
+def listens(port: int) -> bool:
+    """For Daemon.wait_ready: raises OSError until the port takes a connection."""
+    socket.create_connection((HOST, int(port))).close()
+    return True

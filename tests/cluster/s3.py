@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any, Self
 
-from .process import HOST, Daemon, Port, Scratch, install
+from .process import HOST, Daemon, DaemonServer, Port, install
 
 SERVERS = ("master", "volume", "filer", "s3")
 PORTS = [f"{server}.port{kind}" for server in SERVERS for kind in ("", ".grpc")]
 
 
-class S3:
+class S3(DaemonServer):
     """`client` is boto3's. The keys of `reader` may only read."""
 
     bucket = "lake"
@@ -18,14 +18,14 @@ class S3:
     reader = "LADLEREADKEY", "read/secret+0123456789"
 
     def __init__(self) -> None:
+        super().__init__("s3")
         self._ports = {name: Port() for name in PORTS}
         self.port = self._ports["s3.port"]
         self.endpoint = f"http://{HOST}:{self.port}"
 
-    def __enter__(self) -> Self:
+    def start(self) -> Self:
         home = install("s3")
-        self._scratch = Scratch("s3")
-        directory = self._scratch.path
+        directory = self.directory
         (directory / "identities.json").write_text(json.dumps({"identities": self._identities()}))
         options = {
             **self._ports,
@@ -49,16 +49,11 @@ class S3:
         env = {"PATH": "/usr/bin:/bin", "HOME": str(directory), "TMPDIR": str(directory)}
         self.daemon = Daemon(command, directory / "weed.log", env=env)
         self.client = self._connect()
-        try:
-            self.daemon.wait_ready(self._takes_objects, "SeaweedFS")
-        except BaseException:
-            self.__exit__()
-            raise
+        self.daemon.wait_ready(self._takes_objects, "SeaweedFS")
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.daemon.stop()
-        self._scratch.remove()
+    def close(self) -> None:
+        super().close()
         # It puts these in /tmp whatever it is told.
         for server in SERVERS:
             Path(f"/tmp/seaweedfs-{server}-grpc-{self._ports[server + '.port.grpc']}.sock").unlink(missing_ok=True)

@@ -2,16 +2,15 @@
 
 import importlib.util
 import os
-import socket
 from pathlib import Path
 from typing import Self
 
 from .java import jdk_tool
-from .process import HOST, Daemon, Port, Scratch, Server, install
+from .process import HOST, Daemon, DaemonServer, Port, install, listens
 from .spark import DEFAULTS
 
 
-class SparkThrift(Server):
+class SparkThrift(DaemonServer):
     """It speaks HiveServer2's binary transport at `url`, in a zone that is not UTC."""
 
     user = "ladle"
@@ -21,20 +20,19 @@ class SparkThrift(Server):
         importlib.invalidate_caches()
         self.port = Port()
         self.url = f"hive2://{self.user}@{HOST}:{self.port}/default"
-        self._scratch = Scratch("spark-thrift")
-        self.directory = self._scratch.path
-        self.daemon: Daemon | None = None
+        super().__init__("spark-thrift")
 
     def start(self) -> Self:
         package = importlib.util.find_spec("pyspark")
         assert package and package.origin
         home = Path(package.origin).parent
+        zone = "America/Los_Angeles"
         settings = {
             **DEFAULTS,
             "spark.driver.defaultJavaOptions": f"-Djava.io.tmpdir={self.directory} -Dderby.system.durability=test "
             f"-Dderby.system.home={self.directory}",
             "spark.sql.caseSensitive": "false",
-            "spark.sql.session.timeZone": "America/Los_Angeles",
+            "spark.sql.session.timeZone": zone,
             "spark.sql.warehouse.dir": self.directory / "warehouse",
             "spark.hadoop.hive.exec.scratchdir": self.directory / "scratch",
             "spark.hive.server2.thrift.bind.host": HOST,
@@ -44,15 +42,6 @@ class SparkThrift(Server):
         command = [f"{home}/bin/spark-submit", *(f"--conf={name}={value}" for name, value in settings.items())]
         command += ["--class", "org.apache.spark.sql.hive.thriftserver.HiveThriftServer2", "spark-internal"]
         places = {"SPARK_HOME": str(home), "JAVA_HOME": str(jdk_tool("java").parents[1]), "SPARK_LOCAL_IP": HOST}
-        self.daemon = Daemon(command, self.directory / "server.log", env={**os.environ, **places})
-        self.daemon.wait_ready(self._listens, "Spark's Thrift Server")
+        self.daemon = Daemon(command, self.directory / "server.log", env={**os.environ, **places, "TZ": zone})
+        self.daemon.wait_ready(lambda: listens(self.port), "Spark's Thrift Server")
         return self
-
-    def close(self) -> None:
-        if self.daemon:
-            self.daemon.stop()
-        self._scratch.remove()
-
-    def _listens(self) -> bool:
-        socket.create_connection((HOST, int(self.port))).close()
-        return True
