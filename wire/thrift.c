@@ -173,10 +173,17 @@ ThriftReader thrift_reader(Slice bytes)
 static int64_t take_big_endian(ThriftReader *reader, size_t size)
 {
     Slice bytes = cursor_take(&reader->in, size);
-    char wide[8] = {0};
 
-    memcpy(wide, bytes.data, bytes.size);
-    return (int64_t)load_be64(wide) >> (64 - 8 * size);
+    switch (bytes.size) {
+    case 8:
+        return (int64_t)load_be64(bytes.data);
+    case 4:
+        return (int32_t)load_be32(bytes.data);
+    case 2:
+        return (int16_t)load_be16(bytes.data);
+    default:
+        return bytes.size ? (int8_t)*bytes.data : 0;
+    }
 }
 
 static uint64_t take_size(ThriftReader *reader)
