@@ -3,6 +3,7 @@
 #include "clients/hive/driver.h"
 #include "clients/hive/reader.h"
 #include "clients/hive/session.h"
+#include "clients/hive/zone.h"
 #include "clients/relational/selection.h"
 #include "core/threads.h"
 
@@ -97,11 +98,24 @@ static bool take_slot(HiveSnapshot *self, const Cancel *cancel, GError **error)
     return true;
 }
 
+static BatchReader *select_rows(Session *session, const Selection *selection, GError **error)
+{
+    const SqlSelection *state = selection->driver_state;
+    g_autofree char *sql = sql_selection_select(selection, NULL, NULL);
+    g_autoptr(HiveTable) table = NULL;
+
+    if (!selection->query && !hive_table_describe(session, state->from, &table, error))
+        return NULL;
+    /* A preview shows what the server does. */
+    if (!selection->limit && !hive_check_zone(session, selection->columns_read, NULL, error))
+        return NULL;
+    return hive_read(session, sql, selection->columns_read, table, error);
+}
+
 static BatchReader *read_range(Snapshot *snapshot, const Selection *selection, const json_t *range,
                                const Cancel *cancel, GError **error)
 {
     HiveSnapshot *self = (HiveSnapshot *)snapshot;
-    g_autofree char *sql = sql_selection_select(selection, NULL, NULL);
 
     if (!take_slot(self, cancel, error))
         return NULL;
@@ -115,7 +129,7 @@ static BatchReader *read_range(Snapshot *snapshot, const Selection *selection, c
                                 ((HiveSession *)self->session)->url->database, cancel, error),
     };
     if (reader->session)
-        reader->rows = hive_read(reader->session, sql, base->schema, error);
+        reader->rows = select_rows(reader->session, selection, error);
     return reader->rows ? g_steal_pointer(&base) : NULL;
 }
 

@@ -6,6 +6,8 @@
 #define DIRECTORY_PROPERTY "ladle.directory"
 #define RUN_PROPERTY "ladle.run"
 #define ROWS_PROPERTY "ladle.rows"
+/* See take_fingerprint. Empty while a load is under way, or was cut short. */
+#define FINGERPRINT_PROPERTY "ladle.fingerprint"
 /* As many as an import writes. */
 #define MAX_PARTITIONS "50000"
 
@@ -35,19 +37,6 @@ static bool is_ours(const Definition *managed, const HiveTable *table)
     fail(error, LADLE_ERROR_CONFLICT, format "; set \"mode\" to replace if that is meant",         \
          __VA_ARGS__)
 
-bool managed_check_owner(Session *session, const Definition *managed, const HiveTable *table,
-                         GError **error)
-{
-    bool has_rows;
-
-    return is_ours(managed, table) ||
-           (hive_has_rows(session, managed->name, &has_rows, error) &&
-            (!has_rows || refuse_loss(error,
-                                      "Hive's table %s has rows that did not come from %s, and "
-                                      "loading it would remove them",
-                                      managed->label, managed->directory)));
-}
-
 static int64_t rows_loaded(const HiveTable *table)
 {
     return g_ascii_strtoll(hive_table_property(table, ROWS_PROPERTY), NULL, 10);
@@ -70,31 +59,76 @@ static bool check_count(Session *session, const Definition *managed, int64_t wan
     return rows != NULL;
 }
 
-bool managed_check_mirror(Session *session, const Definition *managed, const HiveTable *table,
-                          GError **error)
+static bool takes_updates(const HiveTable *table)
 {
-    g_autoptr(Manifest) manifest = NULL;
-    bool as_it_should_be;
+    return hive_table_has(table, "transactional") &&
+           !g_str_equal(hive_table_property(table, "transactional_properties"), "insert_only");
+}
 
-    if (!is_ours(managed, table))
-        return true;
-    if (!manifest_read(managed->store, managed->directory, &manifest, error))
+/* Changes with the rows. Where they have ids, any write lowers the count or raises the newest. */
+static char *take_fingerprint(Session *session, const Definition *managed, const HiveTable *table,
+                              GError **error)
+{
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT count(*), %s FROM %s",
+        takes_updates(table) ? "max(ROW__ID.writeid)" : "sum(hash(*))", managed->name);
+    g_autoptr(json_t) rows = hive_query(session, sql, error);
+
+    return rows ? g_strjoin("/", sql_cell(rows, 0, 0), sql_cell(rows, 0, 1), NULL) : NULL;
+}
+
+static bool check_empty(Session *session, const Definition *managed, const char *origin,
+                        GError **error)
+{
+    bool has_rows;
+
+    return hive_has_rows(session, managed->name, &has_rows, error) &&
+           (!has_rows || refuse_loss(error,
+                                     "Hive's table %s has rows that %s, and loading it would "
+                                     "remove them",
+                                     managed->label, origin));
+}
+
+bool managed_check(Session *session, const Definition *managed, const HiveTable *table,
+                   GError **error)
+{
+    const char *loaded = hive_table_property(table, FINGERPRINT_PROPERTY);
+    g_autoptr(Manifest) manifest = NULL;
+    bool ours = is_ours(managed, table);
+
+    if (ours && !manifest_read(managed->store, managed->directory, &manifest, error))
         return false;
-    /* A load is owed, and one that was cut short may have left any number of rows. */
-    if (manifest && !was_loaded(table, manifest))
+    if (!manifest) {
+        g_autofree char *origin = g_strdup_printf(
+            ours ? "came from %s, which has gone" : "did not come from %s", managed->directory);
+
+        return check_empty(session, managed, origin, error);
+    }
+    if (!*loaded)
         return true;
-    if (!check_count(session, managed, manifest ? rows_loaded(table) : 0, &as_it_should_be, error))
+
+    g_autofree char *found = take_fingerprint(session, managed, table, error);
+    return found && (g_str_equal(found, loaded) ||
+                     refuse_loss(error,
+                                 "Hive's table %s was written to since it was loaded from %s, and "
+                                 "loading it would undo that",
+                                 managed->label, managed->directory));
+}
+
+bool managed_begin(Session *session, const Definition *managed, const Manifest *manifest,
+                   bool replaces, GError **error)
+{
+    g_autoptr(HiveTable) table = NULL;
+
+    if (!hive_table_describe(session, managed->name, &table, error))
         return false;
-    if (as_it_should_be)
+    if (!table || (is_ours(managed, table) && was_loaded(table, manifest)))
         return true;
-    return manifest ? refuse_loss(error,
-                                  "Hive's table %s was written to since it was loaded from %s, and "
-                                  "loading it would undo that",
-                                  managed->label, managed->directory)
-                    : refuse_loss(error,
-                                  "Hive's table %s was loaded from %s, which has gone, and loading "
-                                  "it would remove those rows",
-                                  managed->label, managed->directory);
+    return (replaces || managed_check(session, managed, table, error)) &&
+           (!*hive_table_property(table, FINGERPRINT_PROPERTY) ||
+            hive_run(session, NULL, error,
+                     "ALTER TABLE %s SET TBLPROPERTIES ('" FINGERPRINT_PROPERTY "'='')",
+                     managed->name));
 }
 
 static char *column_list(const Load *load, const char *prefix)
@@ -209,10 +243,7 @@ static bool can_merge(const Load *load, const Manifest *manifest)
 
     for (size_t i = 0; i < load->managed->columns->count; i++)
         has_key |= load->columns->fields[i].key_position > 0;
-    return has_key && json_object_get(manifest->json, "incremental") &&
-           hive_table_has(load->table, "transactional") &&
-           !g_str_equal(hive_table_property(load->table, "transactional_properties"),
-                        "insert_only");
+    return has_key && json_object_get(manifest->json, "incremental") && takes_updates(load->table);
 }
 
 /* Gives the rows of the files that were there at the last load, and a condition for the others. */
@@ -269,12 +300,14 @@ static const char *load_rows(const Load *load, const Manifest *manifest, GError 
     return overwrite(load, manifest, error) ? "overwrite" : NULL;
 }
 
-static bool mark(const Load *load, const char *run, int64_t rows, GError **error)
+static bool mark(const Load *load, const char *run, int64_t rows, const char *fingerprint,
+                 GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
 
     hive_append_literal(g_string_append(sql, "'" DIRECTORY_PROPERTY "'="), load->managed->location);
     hive_append_literal(g_string_append(sql, ", '" RUN_PROPERTY "'="), run);
+    hive_append_literal(g_string_append(sql, ", '" FINGERPRINT_PROPERTY "'="), fingerprint);
     return hive_run(load->session, NULL, error,
                     "ALTER TABLE %s SET TBLPROPERTIES (%s, '" ROWS_PROPERTY "'='%" G_GINT64_FORMAT
                     "')",
@@ -319,10 +352,11 @@ const char *managed_load(Session *session, const Definition *managed, const Defi
     Load load = {session, managed, landing, table, columns, settings};
     if (!is_ours(managed, table)) {
         json_object_del(table->properties, RUN_PROPERTY);
-        if (!mark(&load, "none", 0, error))
+        if (!mark(&load, "none", 0, "", error))
             return NULL;
     }
 
     const char *how = load_rows(&load, manifest, error);
-    return how && mark(&load, run, manifest->rows, error) ? how : NULL;
+    g_autofree char *fingerprint = how ? take_fingerprint(session, managed, table, error) : NULL;
+    return fingerprint && mark(&load, run, manifest->rows, fingerprint, error) ? how : NULL;
 }

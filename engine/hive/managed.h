@@ -5,14 +5,15 @@
 #include "engine/hive/definition.h"
 #include "engine/publish/manifest.h"
 
-/* Refuses a table with rows that came from elsewhere, since loading it would remove them. */
-bool managed_check_owner(Session *session, const Definition *managed, const HiveTable *table,
-                         GError **error);
+/* Refuses a table that a load would take something from: its rows came from elsewhere, someone has
+ * written to it since the last load, or the directory has gone. Call it before that changes. */
+bool managed_check(Session *session, const Definition *managed, const HiveTable *table,
+                   GError **error);
 
-/* Refuses a table that was loaded from the directory, and no longer mirrors it: the directory has
- * gone, or someone has added or deleted rows. Call it before the directory changes. */
-bool managed_check_mirror(Session *session, const Definition *managed, const HiveTable *table,
-                          GError **error);
+/* Before a load, and any change of the columns: checks the table again, unless it is to be
+ * replaced, and notes that what is written from now on is Ladle's. The table need not exist. */
+bool managed_begin(Session *session, const Definition *managed, const Manifest *manifest,
+                   bool replaces, GError **error);
 
 /* Brings the rows to those of the manifest. Repeating it, after any failure, gives the same rows.
  * Returns "nothing", "insert", "merge" or "overwrite"; or NULL. */

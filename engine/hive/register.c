@@ -1,5 +1,6 @@
 /* Each step looks at what Hive has and makes up the difference, so any of them may be repeated. */
 #include "clients/hive/session.h"
+#include "clients/hive/zone.h"
 #include "engine/hive/fit.h"
 #include "engine/hive/location.h"
 #include "engine/hive/managed.h"
@@ -49,7 +50,7 @@ static bool check_spark(const Registration *self, GError **error)
                         "connection %s is to Spark, which moves dates before 1582 in a table of "
                         "Avro; choose another format, or make \"%s\" a string in \"column_types\"",
                         name, columns->fields[i].name);
-    return true;
+    return hive_check_zone(self->session, columns, self->external->format, error);
 }
 
 static bool connect_to_hive(Registration *self, const Cancel *cancel, GError **error)
@@ -124,9 +125,8 @@ static bool check_table(Session *session, const Definition *definition, bool rep
         return check_droppable(definition, table, error);
 
     g_autoptr(GPtrArray) changes = fit_table(definition, table, NULL, error);
-    return changes && (!definition->managed || replaces ||
-                       (managed_check_owner(session, definition, table, error) &&
-                        managed_check_mirror(session, definition, table, error)));
+    return changes &&
+           (!definition->managed || replaces || managed_check(session, definition, table, error));
 }
 
 bool hive_check(const Resources *resources, const json_t *hive, const HiveFiles *files,
@@ -386,10 +386,13 @@ json_t *hive_register(const Resources *resources, const json_t *hive, Store *sto
     if (!landed || !self.managed)
         return g_steal_pointer(&landed);
 
+    bool replaces = json_get_boolean(hive, HIVE_REPLACES, false);
+    if (!wants(self.managed, "recreate") &&
+        !managed_begin(self.session, self.managed, manifest, replaces, error))
+        return NULL;
+
     g_autoptr(json_t) report = shape_table(self.session, self.managed, true, &before, error);
-    /* Someone may have made or filled the table since hive_check. */
-    if (!report || (before && !json_get_boolean(hive, HIVE_REPLACES, false) &&
-                    !managed_check_owner(self.session, self.managed, before, error)))
+    if (!report)
         return NULL;
 
     const char *how = managed_load(self.session, self.managed, self.external, manifest, error);

@@ -1,6 +1,7 @@
 #include "engine/hive/source.h"
 
 #include "clients/hive/driver.h"
+#include "clients/hive/zone.h"
 #include "core/names.h"
 #include "engine/hive/definition.h"
 #include "engine/hive/location.h"
@@ -202,7 +203,8 @@ static Dataset *open_files(const TableSource *source, const DatasetSpec *given, 
 
     g_autoptr(Schema) columns = own_columns(source, error);
     g_autoptr(Schema) partitions = partition_columns(source);
-    if (!columns || !manifest_read(spec.store, spec.path, &manifest, error))
+    if (!columns || !hive_check_zone(source->session, columns, source->format, error) ||
+        !manifest_read(spec.store, spec.path, &manifest, error))
         return NULL;
     spec.text = g_str_equal(source->format, "text") ? text : NULL;
     spec.columns = columns;
@@ -239,16 +241,17 @@ Dataset *hive_source_open(const Resources *resources, const json_t *hive, const 
         return fail_null(error, LADLE_ERROR_NOT_FOUND, "Hive has no table %s", name);
 
     TableSource source = {session, name, table, hive_table_format(table)};
-    g_autoptr(Schema) partitions = partition_columns(&source);
     if (where || g_str_equal(read, "query"))
-        return hive_query_dataset(g_steal_pointer(&session), name, partitions, where, error);
+        return hive_query_dataset(g_steal_pointer(&session), name, g_steal_pointer(&table), where,
+                                  error);
 
     Dataset *dataset = open_files(&source, spec, &cause);
     if (dataset)
         return dataset;
     if (g_str_equal(read, "auto") && !error_is(cause, LADLE_ERROR_UNAVAILABLE) &&
         !error_is(cause, LADLE_ERROR_CANCELLED))
-        return hive_query_dataset(g_steal_pointer(&session), name, partitions, NULL, error);
+        return hive_query_dataset(g_steal_pointer(&session), name, g_steal_pointer(&table), NULL,
+                                  error);
     g_propagate_prefixed_error(error, g_steal_pointer(&cause),
                                "the files of %s cannot be read as they are: ", name);
     return NULL;

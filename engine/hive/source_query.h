@@ -1,9 +1,9 @@
 /* The rows of a Hive table, read through HiveServer2. */
 #pragma once
 
-#include "core/database.h"
+#include "clients/hive/table.h"
 #include "engine/dataset/dataset.h"
 
-/* `table` is quoted, and `where` may be NULL. Takes the session. */
-Dataset *hive_query_dataset(Session *session, const char *table, const Schema *partitions,
-                            const char *where, GError **error);
+/* `name` is quoted, and `where` may be NULL. Takes the session and the table. */
+Dataset *hive_query_dataset(Session *session, const char *name, HiveTable *table, const char *where,
+                            GError **error);

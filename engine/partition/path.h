@@ -2,9 +2,8 @@
 #pragma once
 
 #include "core/bytes.h"
+#include "core/partition_null.h"
 #include "core/schema.h"
-
-#define PARTITION_NULL "__HIVE_DEFAULT_PARTITION__"
 
 /* Appends a column's name or a value, with Hive's %XX for what a directory's name cannot hold. */
 void partition_escape(GString *out, Slice text);

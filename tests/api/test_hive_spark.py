@@ -61,3 +61,26 @@ def test_what_spark_cannot_do_is_refused_before_rows_move(service, lake, hive, i
     hive.execute(f"CREATE EXTERNAL TABLE items (id smallint) STORED AS PARQUET LOCATION '{lake.root}/items'")
     assert 'column "id" is smallint' in service.failed_import(table="items", hive={}, mode="append")
     assert not lake.exists("items/_manifest.json")
+
+
+def test_timestamps_pass_only_where_spark_does_not_shift_them(start_service, service_options, db, lake, hive):
+    utc = {**hive.settings, "url": f"{hive.url}?spark.sql.session.timeZone=UTC"}
+    service_options["connections"]["utc"] = utc
+    service = start_service(**service_options)
+    db.execute("CREATE TABLE t AS SELECT timestamp '2024-03-10 02:30' AS at")
+    request = {"connection": "db", "table": "t"}
+    assert "session is in the zone America/Los_Angeles" in service.failed_import(**request, hive={"connection": "hive"})
+    assert "JVM is in the zone" in service.failed_import(**request, hive={"connection": "utc"}, format="orc")
+    assert not lake.exists("t")
+
+    service.run_import(**request, hive={"connection": "utc"})
+    copy = {"connection": "db", "table": "copy", "create_table": True, "mode": "replace"}
+    for read in ("files", "query"):
+        assert "would shift" in service.failed_export(**copy, hive={"connection": "hive", "table": "t", "read": read})
+        service.run_export(**copy, hive={"connection": "utc", "table": "t", "read": read})
+        assert db.rows("TABLE copy") == db.rows("TABLE t")
+
+    request = {"connection": "hive", "table": "t", "target_dir": "out"}
+    assert "would shift" in service.failed_import(**request)
+    service.run_import(**request, column_types={"at": "string"})
+    assert lake.avro_rows("out") == [{"at": "2024-03-09 18:30:00"}]

@@ -170,7 +170,7 @@ def test_rows_are_added_to_a_managed_table_once(hive_proxy, service, db, hive, i
     registered(service, mode="replace", **request)
     assert registered(service, mode="append", where="id = 1", **request)["load"] == "insert"
 
-    hive_proxy.cut(rb"SET TBLPROPERTIES")
+    hive_proxy.cut(rb"SET TBLPROPERTIES.*ladle\.run")
     assert registered(service, mode="append", where="id = 2", **request)["load"] == "overwrite"
     assert sorted(hive.rows("SELECT id, name FROM items")) == [(1, "a"), (1, "a"), (2, "b"), (2, "b"), (3, "c")]
 
@@ -183,6 +183,31 @@ def test_a_managed_table_loses_no_rows_unasked(service, lake, hive, items):
     shutil.rmtree(f"{lake.root}/items")
     assert "which has gone" in service.failed_import(**request)
     assert sorted(hive.rows("SELECT id FROM items")) == [(1,), (2,), (3,), (9,)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "change"),
+    [
+        ("default", "UPDATE items SET id = 9 WHERE id = 3"),
+        ("insert_only", "INSERT OVERWRITE TABLE items VALUES (1), (2), (9)"),
+    ],
+    ids=["update", "overwrite"],
+)
+def test_a_change_that_keeps_a_managed_tables_row_count_is_not_undone(hive_proxy, service, hive, items, kind, change):
+    properties = f"'transactional'='true', 'transactional_properties'='{kind}'"
+    hive.execute(f"CREATE TABLE items (id int) STORED AS ORC TBLPROPERTIES ({properties})")
+    request = {"table": "items", "hive": {"managed": True}, "columns": ["id"], "mode": "append"}
+    registered(service, **request)
+
+    after_the_first_check = hive_proxy.stall(rb"UPDATE STATISTICS")
+    run = service.start_import(**request)
+    after_the_first_check.wait()
+    hive.execute(change)
+    after_the_first_check.release()
+    assert "was written to" in str(service.wait(run)["error"])
+    assert "was written to" in service.failed_import(**request)
+    assert sorted(hive.rows("SELECT id FROM items")) == [(1,), (2,), (9,)]
+    assert registered(service, **{**request, "mode": "replace"})["load"] == "overwrite"
 
 
 def test_a_managed_table_that_was_filled_during_the_import_keeps_its_rows(hive_proxy, service, hive, items):
@@ -268,6 +293,24 @@ def test_the_null_of_a_partition_is_exported_by_a_query_as_null(service, db, hiv
     registered(service, partition_by=["name"], hive={"managed": managed})
     service.run_export(table="copy", create_table=True, hive={"table": "items", "read": "query"})
     assert db.rows("SELECT id, name FROM copy ORDER BY id") == [(1, None), (2, "b"), (3, "c")]
+
+
+def test_the_null_of_a_partition_is_imported_as_null_or_stops_the_run(service, lake, hive):
+    marker = "__HIVE_DEFAULT_PARTITION__"
+    lake.write(f"t/s={marker}/v={marker}/c={marker}/000000_0", f"{marker}\n")
+    hive.execute(
+        f"CREATE EXTERNAL TABLE t (own string) PARTITIONED BY (s string, v varchar(5), c char(30)) "
+        f"LOCATION '{lake.root}/t'",
+        "MSCK REPAIR TABLE t",
+        "CREATE VIEW seen AS SELECT s FROM t",
+    )
+    request = {"connection": "hive", "target_dir": "out", "mode": "replace"}
+    service.run_import(**request, table="t")
+    assert lake.avro_rows("out") == [{"own": marker, "s": None, "v": None, "c": None}]
+    for source in ({"table": "seen"}, {"query": "SELECT s FROM t"}):
+        assert "NULL of a partition column" in service.failed_import(**request, **source)
+        service.run_import(**request, **source, allow_loss=["s"])
+        assert lake.avro_rows("out") == [{"s": None}]
 
 
 @pytest.mark.parametrize("managed", [False, True])
