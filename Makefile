@@ -34,7 +34,6 @@ OBJECTS := $(patsubst %,$(BUILD)/obj/%.o,$(SOURCES) $(GENERATED)) $(BUILD)/obj/e
 MAIN := $(BUILD)/obj/server/main.c.o
 UNIT_SOURCES := $(call find,tests/unit,test_*.c)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/unit/%)
-FUZZ_TARGETS := $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(call find,tests/fuzz,fuzz_*.c))
 # The other C files beside the unit tests and fuzz targets are helpers that all of them link.
 TEST_HELPERS := $(patsubst %,$(BUILD)/obj/%.o,$(filter-out tests/unit/test_% tests/fuzz/fuzz_%, \
 	$(call find,tests/unit tests/fuzz,*.c)))
@@ -42,7 +41,7 @@ TEST_HELPERS := $(patsubst %,$(BUILD)/obj/%.o,$(filter-out tests/unit/test_% tes
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all help clean unit fuzz-targets format lint-c lint-changed FORCE
+.PHONY: all help clean unit format lint-c lint-changed FORCE
 
 all: $(BUILD)/ladle ## Build build/ladle
 
@@ -89,14 +88,6 @@ $(BUILD)/obj/embedded_files.o: core/embed.sh $(EMBEDDED) $(BUILD)/file-list
 $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.c.o $(BUILD)/libtests.a $(BUILD)/libladle.a
 	@mkdir -p $(@D)
 	@$(CC) $(FLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
-
-# Only the layers that read files, which spares a second build of all the others.
-FUZZED := $(filter $(addprefix $(BUILD)/obj/,core/% wire/% formats/% $(BUILD)/gen/% embedded%),$(OBJECTS))
-FUZZED += $(addprefix $(BUILD)/obj/clients/postgres/,decode.c.o image.c.o)
-$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.c.o $(BUILD)/libtests.a $(FUZZED)
-	@$(CC) $(FLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ $(LDLIBS) -o $@
-
-fuzz-targets: $(FUZZ_TARGETS)
 
 unit: $(foreach test,$(UNIT_TESTS),$(if $(findstring $(K)_,$(notdir $(test))_)$(findstring $(K),$(notdir $(test))),$(test))) ## Run the C unit tests
 	@for test in $^; do echo "$$test"; $$test > $$test.log 2>&1 || { cat $$test.log; exit 1; }; done

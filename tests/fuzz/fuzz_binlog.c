@@ -1,6 +1,7 @@
 /* The input is a byte that picks native types or strings, and then events, each as its length, its
  * type and its body. The table d.t has the columns below, and d.p is its parent. */
 #include "clients/mysql/binlog.h"
+#include "tests/fuzz/log_fuzzer.h"
 
 #define HEADER_BYTES 19
 
@@ -25,18 +26,6 @@ static const MyType types[] = {
     {MY_BINARY, {.kind = TYPE_BINARY}, .is_padded = true, .size = 3},
     {MY_OTHER, {.kind = TYPE_STRING, .mark = MARK_UUID}, .size = UINT32_MAX},
 };
-
-static bool take(LogTable *table, const LogChanges *changes, GError **error)
-{
-    const Batch *batch = changes->rows;
-
-    for (size_t i = 0; i < batch->schema->count; i++)
-        g_assert_cmpuint(batch->columns[i].count, ==, batch->rows);
-    for (size_t row = 0; row < batch->rows; row++)
-        if (changes->kinds[row] == LOG_BEFORE)
-            g_assert_true(row + 1 < batch->rows && changes->kinds[row + 1] == LOG_UPDATE);
-    return true;
-}
 
 static void decode(const BinlogTable *table, const uint8_t *data, size_t size)
 {
@@ -88,7 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_ptr_array_add(parents, &parent);
 
     Selection selection = {"d", "t", .columns_read = schema};
-    LogTable table = {&selection, .key = (size_t[]){0}, .key_count = 1, .take = take};
+    LogTable table = {&selection, .key = (size_t[]){0}, .key_count = 1, .take = check_changes};
     decode(&(BinlogTable){&table, columns, parents}, data, size);
     g_free(table.reload);
     return 0;

@@ -3,6 +3,7 @@
  * "N", whose type has the oid 7. */
 #include "clients/postgres/pgoutput.h"
 #include "core/value_text.h"
+#include "tests/fuzz/log_fuzzer.h"
 
 static const Type types[] = {
     [PG_WIRE_BOOL] = {.kind = TYPE_BOOLEAN},
@@ -22,18 +23,6 @@ static const Type types[] = {
 };
 #define WIRES G_N_ELEMENTS(types)
 
-static bool take(LogTable *table, const LogChanges *changes, GError **error)
-{
-    const Batch *batch = changes->rows;
-
-    for (size_t i = 0; i < batch->schema->count; i++)
-        g_assert_cmpuint(batch->columns[i].count, ==, batch->rows);
-    for (size_t row = 0; row < batch->rows; row++)
-        if (changes->kinds[row] == LOG_BEFORE)
-            g_assert_true(row + 1 < batch->rows && changes->kinds[row + 1] == LOG_UPDATE);
-    return true;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Schema) schema = schema_new("t");
@@ -50,7 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
 
     Selection selection = {.columns_read = schema};
-    LogTable table = {&selection, .key = (size_t[]){PG_WIRE_INT4}, .key_count = 1, .take = take};
+    LogTable table = {&selection, .key = (size_t[]){PG_WIRE_INT4}, .key_count = 1,
+                      .take = check_changes};
     PgOutputTable followed = {&table, columns, false, true};
     bool decoded = true;
     pg_output_follow(output, &followed, (Oid[]){1}, 1);

@@ -1,4 +1,4 @@
-"""A short, seeded run of each libFuzzer target.
+"""A seeded run of each libFuzzer target: 3,000 inputs, or as many as LADLE_FUZZ_MINUTES allow.
 
 The seeds of fuzz_NAME.c are what Ladle itself writes in the format NAME, and whatever `write_seeds(directory)`
 of seeds_NAME.py adds, if there is such a file.
@@ -15,7 +15,8 @@ import pytest
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in HERE.glob("fuzz_*.c"))
-RUNS = os.environ.get("LADLE_FUZZ_RUNS", "3000")
+MINUTES = int(os.environ.get("LADLE_FUZZ_MINUTES", "0"))
+LENGTH = f"-max_total_time={60 * MINUTES}" if MINUTES else "-runs=3000"
 
 
 def make(*arguments):
@@ -37,7 +38,7 @@ def test_fuzz(name, tmp_path):
         runpy.run_path(str(more))["write_seeds"](seeds)
     assert any(seeds.iterdir())
 
-    options = ["-seed=1", f"-runs={RUNS}", "-max_len=16384", "-timeout=20", f"-artifact_prefix={ROOT}/build/fuzz/"]
+    options = ["-seed=1", LENGTH, "-max_len=16384", "-timeout=20", f"-artifact_prefix={ROOT}/build/fuzz/"]
     result = subprocess.run(
         [ROOT / f"build/fuzz/fuzz_{name}", *options, seeds],
         env={**os.environ, "G_SLICE": "always-malloc", "G_DEBUG": "fatal-criticals"},

@@ -1,1 +1,0 @@
-$(BUILD)/fuzz_binlog: $(filter $(addprefix $(BUILD)/obj/clients/,mysql/binlog% mysql/values% relational/tokens%),$(OBJECTS))
