@@ -1,6 +1,6 @@
 """What can be measured, and in which order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 FULL_ROWS = 6_000_000
@@ -48,7 +48,7 @@ class Case:
 
     @property
     def area(self) -> str:
-        """The section of the results. Only cases of one area are compared."""
+        """The cases of one area take turns, and are compared."""
         return next((area for area, words in _AREAS.items() if words & set(self.words)), "PostgreSQL and HDFS")
 
     @property
@@ -164,9 +164,14 @@ def _in_mariadb() -> Iterator[Case]:
         yield Case("export", "mariadb", "text", "hdfs", tool)
 
 
+def is_picked(words: Sequence[str], own: Iterable[str]) -> bool:
+    """Whether every word is among `own`, where "a,b" is either."""
+    return all(set(word.split(",")) & set(own) for word in words)
+
+
 def pick(words: Sequence[str]) -> list[Case]:
-    """The cases that have every word, where "a,b" is either, and their floors."""
-    picked = [case for case in all_cases() if all(set(word.split(",")) & set(case.words) for word in words)]
+    """The cases that have the words, and their floors."""
+    picked = [case for case in all_cases() if is_picked(words, ["standard", *case.words])]
     wanted = {*picked, *(case.floor for case in picked)}
     return [case for case in all_cases() if case in wanted]
 

@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ from .cases import CONNECTIONS
 from .verify import Columns, digest
 
 _SCRIPT = Path(__file__).with_name("tables.sql").read_text()
-_SETTINGS = {"shared_buffers": "2GB", "max_wal_size": "8GB", "wal_level": "replica", "autovacuum": "off"}
+SETTINGS = {"shared_buffers": "2GB", "max_wal_size": "8GB", "wal_level": "replica", "autovacuum": "off"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Data:
         fcntl.flock(stack.enter_context((self.directory / "lock").open("w")), fcntl.LOCK_EX)
         if SYSTEM_USER:
             shutil.chown(self.directory, SYSTEM_USER)
-        self.postgres = stack.enter_context(Postgres(_SETTINGS, data=self.directory / "postgres"))
+        self.postgres = stack.enter_context(Postgres(SETTINGS, data=self.directory / "postgres"))
         stack.callback(self.postgres.stop)
         # A killed run may have left its logins cheap.
         self._set_password(self.postgres.password)
@@ -84,15 +84,6 @@ class Data:
         finally:
             self._set_password(password)
 
-    @contextmanager
-    def direct_mode(self, table: Table) -> Iterator[None]:
-        script = (REPOSITORY / "sql/setup/direct.sql").read_text()
-        self.postgres.psql(f"\\set role {self.postgres.user}\n{script}", table.database)
-        try:
-            yield
-        finally:
-            self.postgres.psql("DROP SCHEMA ladle CASCADE", table.database)
-
     def changing_table(self, name: str) -> Table:
         """As it is now."""
         return Table("whole", name, self.postgres.url("whole"), *self._describe("whole", name))
@@ -121,6 +112,16 @@ class Data:
         with tempfile.NamedTemporaryFile() as file:
             psql(f"\\copy {name} TO '{file.name}' (FORMAT csv, HEADER)")
             return columns, pages, *digest([Path(file.name)], "csv", columns)
+
+
+@contextmanager
+def direct_mode(psql: Callable[[str], str]) -> Iterator[None]:
+    """Sets it up in the database where `psql` runs scripts."""
+    psql(f"\\set role {Postgres.user}\n{(REPOSITORY / 'sql/setup/direct.sql').read_text()}")
+    try:
+        yield
+    finally:
+        psql("DROP SCHEMA ladle CASCADE")
 
 
 def _kept_directory() -> Path:

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -11,7 +12,7 @@ from cluster.process import REPOSITORY, install
 from cluster.sqoop import connect_flags
 
 from .cases import CONNECTIONS, Case
-from .data import Table
+from .data import Table, direct_mode
 from .measure import Usage, measure_command, measure_process
 from .service import LADLE
 from .site import Site, WrongOutput
@@ -52,7 +53,7 @@ def run_import(site: Site, case: Case) -> Usage:
     if case.table == "sample":
         return _sample(site, case)
     if case.variant == "direct" and case.is_ladle:
-        with site.data.direct_mode(source(site, case)):
+        with direct_mode(partial(site.data.postgres.psql, database=source(site, case).database)):
             return _ladle(site, case, source(site, case))
     return _TOOLS[case.tool](site, case, source(site, case))
 

@@ -20,7 +20,7 @@ _DATABASE = "bench"
 _COPY = "exported"
 _KEY = ("l_orderkey", "l_linenumber")
 # Without these, the driver reads a whole result into memory.
-_STREAMING: Mapping[str, int] = {"FORWARDONLY": 1, "NO_CACHE": 1}
+STREAMING: Mapping[str, int] = {"FORWARDONLY": 1, "NO_CACHE": 1}
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,7 @@ def _queries(site: Site, case: Case) -> list[str]:
 def _drain(site: Site, case: Case) -> Usage:
     loaded, queries = _loaded(site), _queries(site, case)
     server = site.mariadb
-    url = (
-        odbc.mariadb_url(server, _DATABASE, port=None, **_STREAMING) if case.table == "odbc" else server.url(_DATABASE)
-    )
+    url = odbc.mariadb_url(server, _DATABASE, port=None, **STREAMING) if case.table == "odbc" else server.url(_DATABASE)
     usage = measure_command([REPOSITORY / "build/drain", url, str(min(CONNECTIONS, len(queries))), *queries])
     if int(usage.output) != loaded.table.rows:
         raise WrongOutput(f"the drain read {int(usage.output)} rows of {loaded.table.rows}")

@@ -3,8 +3,8 @@
 import os
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cluster.process import Command, run
@@ -19,6 +19,11 @@ class Usage:
     memory: float  # MiB
     output: str = ""
     figures: Mapping[str, float] = field(default_factory=dict)  # others, by name
+
+
+def best(rounds: Sequence[Usage]) -> Usage:
+    """The fastest, with the highest memory."""
+    return replace(min(rounds, key=lambda usage: usage.wall), memory=max(usage.memory for usage in rounds))
 
 
 def measure_command(command: Command, env: Mapping[str, str] | None = None, cwd: Path | None = None) -> Usage:

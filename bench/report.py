@@ -1,83 +1,82 @@
-"""Results as Markdown, which reads as well in a terminal."""
+"""The one table of results, as Markdown."""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from .cases import CONNECTIONS, Case
-from .measure import MIB
-from .targets import Results, targets
+from .cases import CONNECTIONS
+from .measure import MIB, Usage
+from .targets import NEAR_THE_FLOOR, Target
+
+HEADER = ("Case", "Seconds", "÷ floor", "CLI ÷ floor", "Own CPU s", "Peak MiB", "Output MiB", "Targets")
 
 _HEADING = "## Results\n"
 
-
-def render(results: Results, absent: Mapping[Case, str], rows: int, postgres_version: str) -> dict[str, str]:
-    """A section for each area that has run."""
-    return {
-        area: f"### {area}\n\n"
-        + _section(
-            {case: result for case, result in results.items() if case.area == area},
-            {case: reason for case, reason in absent.items() if case.area == area},
-            rows,
-            postgres_version,
-        )
-        for area in dict.fromkeys(case.area for case in (*results, *absent))
-    }
+# From a case's name to the rest of its line.
+Table = Mapping[str, Sequence[str]]
 
 
-def _section(results: Results, absent: Mapping[Case, str], rows: int, postgres_version: str) -> str:
-    figures = [
-        [str(case), f"{result.wall:.3f}", f"{result.cpu:.2f}", f"{result.memory:.0f}", _mib(result.size)]
-        for case, result in results.items()
-    ]
-    aims = list(targets(results))
-    verdicts = [
-        [
-            *(str(aim.case), aim.what, "" if aim.value is None else f"{aim.value:.2f}{aim.unit}"),
-            *(f"{'≥' if aim.at_least else '≤'} {aim.limit:g}{aim.unit}", aim.verdict),
+@dataclass(frozen=True)
+class Row:
+    name: str
+    usage: Usage
+    size: int | None
+    floor: float | None = None  # seconds
+    command_line: float | None = None  # seconds
+    targets: Sequence[Target] = ()
+
+    @property
+    def cells(self) -> list[str]:
+        ratios = (wall / self.floor if wall and self.floor else None for wall in (self.usage.wall, self.command_line))
+        return [
+            f"{self.usage.wall:.3f}",
+            *("" if ratio is None else _bold(f"{ratio:.2f}", ratio > NEAR_THE_FLOOR) for ratio in ratios),
+            f"{self.usage.cpu:.2f}",
+            f"{self.usage.memory:.0f}",
+            "" if self.size is None else f"{self.size / MIB:.1f}",
+            "; ".join(map(_target, self.targets)),
         ]
-        for aim in aims
-    ]
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in Counter(aim.verdict for aim in aims).items())
-    sections = [
-        f"{date.today()}, {_machine()}, PostgreSQL {postgres_version}.\n"
-        f"{rows:,} rows in `lineitem`, {CONNECTIONS} connections.",
-        _table(["Case", "Wall s", "Own CPU s", "Peak MiB", "Output MiB"], figures, numbers=range(1, 5)),
-        "\n".join(f"- No result for {case}: {reason}" for case, reason in absent.items()),
-    ]
-    if aims:
-        sections += [
-            f"Targets: {tally}.",
-            _table(["Case", "Figure", "Measured", "Target", "Verdict"], verdicts, (2, 3)),
-        ]
-    return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def write_into(page: Path, report: Mapping[str, str]) -> None:
-    """Replaces those sections of the page's results, and keeps the others."""
-    text, _, old = page.read_text().partition(_HEADING)
-    kept = {section.partition("\n")[0]: f"### {section.rstrip()}\n" for section in old.split("\n### ")[1:]}
-    page.write_text(f"{text}{_HEADING}\n" + "\n".join({**kept, **report}.values()))
+def without_result(reason: str) -> list[str]:
+    return [*[""] * (len(HEADER) - 2), f"No result: {reason}"]
 
 
-def _mib(size: int | None) -> str:
-    return "" if size is None else f"{size / MIB:.1f}"
-
-
-def _machine() -> str:
+def setting(rows: int, postgres_version: str) -> str:
     processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].partition("\n")[0].strip("\t: ")
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    return f"{len(os.sched_getaffinity(0))} cores ({processor or os.uname().machine}), {memory:.0f} GiB"
+    return (
+        f"{date.today()}, {len(os.sched_getaffinity(0))} cores ({processor or os.uname().machine}), {memory:.0f} GiB, "
+        f"PostgreSQL {postgres_version}, {rows:,} rows in `lineitem`, {CONNECTIONS} connections."
+    )
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]], numbers: Sequence[int]) -> str:
-    lines = [header, *rows]
+def render(table: Table) -> str:
+    lines = [list(HEADER), *([name, *cells] for name, cells in table.items())]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * (width - 1) + ("-", ":")[index in numbers] for index, width in enumerate(widths)])
+    lines.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:-1]), "---"])
+    padded = ([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), last] for name, *numbers, last in lines)
+    return "".join(f"| {' | '.join(line)} |\n" for line in padded)
 
-    def pad(index: int, cell: str) -> str:
-        return cell.rjust(widths[index]) if index in numbers else cell.ljust(widths[index])
 
-    return "\n".join(f"| {' | '.join(pad(*cell) for cell in enumerate(line))} |" for line in lines)
+def write_into(page: Path, heading: str, table: Table, order: Iterable[str]) -> Table:
+    """Replaces those rows of the page's results, and keeps the others. Returns them all."""
+    text, _, old = page.read_text().partition(_HEADING)
+    lines = ([cell.strip() for cell in line.split("|")[1:-1]] for line in old.splitlines() if line.startswith("|"))
+    rows = {**{name: cells for name, *cells in lines if len(cells) == len(HEADER) - 1}, **table}
+    merged = {name: rows[name] for name in order if name in rows}
+    page.write_text(f"{text}{_HEADING}\n{heading}\n\n{render(merged)}")
+    return merged
+
+
+def _bold(text: str, missed: bool) -> str:
+    return f"**{text}**" if missed else text
+
+
+def _target(aim: Target) -> str:
+    limit = f"({'≥' if aim.at_least else '≤'} {aim.limit:g})"
+    if aim.value is None:
+        return f"{aim.what} not measured {limit}"
+    return _bold(f"{aim.what} {aim.value:.{2 if aim.value < 10 else 0}f}{aim.unit} {limit}", aim.missed)

@@ -7,7 +7,11 @@ from cluster.s3 import S3
 
 class Bucket:
     def __init__(self, server: S3) -> None:
-        self._client, self._name = server.client, server.bucket
+        self._client, self._name, self._endpoint = server.client, server.bucket, server.endpoint
+        self.curl_options = [
+            *("--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{server.access_key}:{server.secret_key}"),
+            *("-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"),
+        ]
         self.settings = {
             "LADLE_STORE_LAKE": f"s3://{server.bucket}",
             "LADLE_STORE_LAKE_ENDPOINT": server.endpoint,
@@ -15,9 +19,12 @@ class Bucket:
             "LADLE_STORE_LAKE_SECRET_ACCESS_KEY": server.secret_key,
         }
 
+    def url(self, path: str) -> str:
+        return f"{self._endpoint}/{self._name}/{path}"
+
     def keys(self, path: str) -> list[str]:
-        page = self._client.list_objects_v2(Bucket=self._name, Prefix=f"{path}/")
-        return [entry["Key"] for entry in page.get("Contents", [])]
+        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self._name, Prefix=f"{path}/")
+        return [entry["Key"] for page in pages for entry in page.get("Contents", [])]
 
     def remove(self, path: str) -> None:
         for key in self.keys(path):

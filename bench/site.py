@@ -113,6 +113,14 @@ class Site:
         else:
             shutil.rmtree(self.lake / path, ignore_errors=True)
 
+    def settings(self, store: str, url: str, hdfs_port: int | None = None) -> dict[str, str]:
+        """The environment that gives Ladle the connection `db` and the store `lake`."""
+        settings = {"LADLE_CONNECTION_DB": url, "LADLE_CONNECTION_DB_WRITABLE": "true"}
+        if store == "hdfs":
+            root = self.hdfs.url(self.hdfs_path(""), port=hdfs_port)
+            return settings | {"LADLE_STORE_LAKE": root, "LADLE_STORE_LAKE_USER": Hdfs.user}
+        return settings | (self.bucket.settings if store == "s3" else {"LADLE_STORE_LAKE": self.lake.as_uri()})
+
     @contextmanager
     def service(
         self,
@@ -122,16 +130,7 @@ class Site:
         url: str = "",
         environment: Mapping[str, str] | None = None,
     ) -> Iterator[Service]:
-        settings = {
-            **(environment or {}),
-            "LADLE_CONNECTION_DB": url or self.data.postgres.url(database),
-            "LADLE_CONNECTION_DB_WRITABLE": "true",
-            "LADLE_STORE_LAKE": self.lake.as_uri(),
-        }
-        if store == "hdfs":
-            settings |= {"LADLE_STORE_LAKE": self.hdfs.url(self.hdfs_path("")), "LADLE_STORE_LAKE_USER": Hdfs.user}
-        elif store == "s3":
-            settings |= self.bucket.settings
+        settings = {**(environment or {}), **self.settings(store, url or self.data.postgres.url(database))}
         with serving(state or self.directory / "state", settings) as service:
             yield service
 
@@ -171,5 +170,6 @@ class Site:
         finally:
             shutil.rmtree(copy)
 
-    def webhdfs_url(self, path: str, op: str) -> str:
-        return f"http://{HOST}:{self.hdfs.http_port}/webhdfs/v1{self.hdfs_path(path)}?op={op}&user.name={Hdfs.user}"
+    def webhdfs_url(self, path: str, op: str, port: int | None = None) -> str:
+        root = f"http://{HOST}:{port or self.hdfs.http_port}/webhdfs/v1"
+        return f"{root}{self.hdfs_path(path)}?op={op}&user.name={Hdfs.user}"

@@ -1,9 +1,13 @@
 """What Ladle aims for, and whether the results meet it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from .cases import COLUMNAR, IN_MARIADB, NATIVE_PEERS, PARQUET_PEERS, Case
+from .measure import Usage
+
+# The aim of every case that has a floor.
+NEAR_THE_FLOOR = 1.5
 
 # What counts as "the same" between two measurements.
 _SAME = 1.1
@@ -14,18 +18,14 @@ _SERVICE = {
     "records a second": (300_000, "", True),
     "peak memory": (256, " MiB", False),
     "99th percentile": (20, " ms", False),
-    "memory ÷ after a fifth": (_SAME, "x", False),
+    "memory ÷ after a fifth": (_SAME, "", False),
     "more open files than after a fifth": (0, "", False),
 }
 
 
 @dataclass(frozen=True)
-class Result:
-    wall: float
-    cpu: float
-    memory: float
-    size: int | None
-    figures: Mapping[str, float] = field(default_factory=dict)
+class Result(Usage):
+    size: int | None = None
 
 
 Results = Mapping[Case, Result]
@@ -37,14 +37,12 @@ class Target:
     what: str
     value: float | None  # None if what it is compared with has not run
     limit: float
-    unit: str = "x"
+    unit: str = ""
     at_least: bool = False
 
     @property
-    def verdict(self) -> str:
-        if self.value is None:
-            return "not measured"
-        return "met" if (self.value >= self.limit if self.at_least else self.value <= self.limit) else "missed"
+    def missed(self) -> bool:
+        return self.value is not None and (self.value < self.limit if self.at_least else self.value > self.limit)
 
 
 class _Comparison:

@@ -2,9 +2,11 @@
 
 import pytest
 
-from bench.cases import Case, pick, schedule
-from bench.report import write_into
+from bench.cases import Case, all_cases, pick, schedule
+from bench.measure import Usage
+from bench.report import Row, render, write_into
 from bench.targets import Result, targets
+from bench.trips import all_trips
 from cluster.process import REPOSITORY, install, run
 from support.binary import environment
 
@@ -18,26 +20,36 @@ def test_ladle_and_the_drain_take_turns():
 
 
 def test_a_target_is_met_missed_or_not_measured():
-    results = {LADLE_CASE: Result(2.6, 1, 20, 1), LADLE_CASE.floor: Result(2, 1, 9, None)}
-    assert [(target.what, target.value, target.verdict) for target in targets(results)] == [
-        ("time ÷ drain", 1.3, "missed"),
-        ("peak memory", 20, "met"),
-        ("memory ÷ a tenth of the rows", None, "not measured"),
+    results = {LADLE_CASE: Result(3.2, 1, 20), LADLE_CASE.floor: Result(2, 1, 9)}
+    row = Row("case", results[LADLE_CASE], None, floor=2, command_line=2.8, targets=list(targets(results)))
+    assert row.cells[:3] == ["3.200", "**1.60**", "1.40"]
+    assert row.cells[-1].split("; ") == [
+        "**time ÷ drain 1.60 (≤ 1.2)**",
+        "peak memory 20 MiB (≤ 64)",
+        "memory ÷ a tenth of the rows not measured (≤ 1.1)",
     ]
 
 
-def test_results_replace_only_their_own_sections_of_the_page(tmp_path):
+def test_results_replace_only_their_own_rows_of_the_page(tmp_path):
+    def rows(**seconds):
+        return {name: Row(name, Usage(wall, 1, 1), None).cells for name, wall in seconds.items()}
+
     page = tmp_path / "page.md"
-    page.write_text("# Title\n\n## Results\n\n### A\n\nold\n\n### B\n\nkept\n")
-    write_into(page, {"A": "### A\n\nnew\n", "C": "### C\n\nadded\n"})
-    assert page.read_text() == "# Title\n\n## Results\n\n### A\n\nnew\n\n### B\n\nkept\n\n### C\n\nadded\n"
+    page.write_text("# Title\n\n## Results\n\nThen.\n\n" + render(rows(old=1, kept=2, gone=3)))
+    write_into(page, "Now.", rows(old=4, added=5), ["added", "old", "kept"])
+    assert page.read_text() == "# Title\n\n## Results\n\nNow.\n\n" + render(rows(added=5, old=4, kept=2))
+
+
+def test_no_two_cases_share_a_row():
+    names = [*map(str, all_cases()), *(trip.name(way) for trip in all_trips() for way in trip.directions)]
+    assert len(names) == len(set(names))
 
 
 @pytest.mark.slow
 def test_a_tiny_benchmark_checks_its_outputs():
-    command = ["make", "bench", "ROWS=3000", "K=import,export lineitem,sample local ladle,ladle-cli"]
+    command = ["make", "bench", "ROWS=3000", "K=import,export lineitem,sample,arrays local ladle,ladle-cli,orc"]
     report = run(command, env=environment({"MAKEFLAGS": None, "VARIANT": None}), cwd=REPOSITORY)
-    assert "time ÷ drain" in report and "time ÷ psql" in report
+    assert "time ÷ drain" in report and "time ÷ psql" in report and "| export arrays orc local" in report
     assert "No result" not in report
 
 

@@ -1,0 +1,31 @@
+"""The floor of a store: ready files, written into it by programs that know nothing else."""
+
+from pathlib import Path
+
+from cluster.process import Command, run
+
+from .cases import CONNECTIONS
+from .service import CURL
+from .site import Site
+
+# Requests to a store cost little but time, so a tool may well have more under way than it has connections.
+_REQUESTS = 4 * CONNECTIONS
+
+
+def plain_copy(site: Site, directory: Path, store: str, path: str, port: int | None) -> Command:
+    """A command that writes the files below `directory` to `path`, durably. `port` is that of a proxy for HDFS."""
+    if store == "local":
+        script = f'cp -r "$1" "$2" && find "$2" -print0 | xargs -0 -n 64 -P {_REQUESTS} sync'
+        return ["sh", "-c", script, "sh", directory, site.lake / path]
+    files = [file for file in directory.rglob("*") if file.is_file()]
+    if store == "s3":
+        url, options = site.bucket.url(f"{path}/NAME"), site.bucket.curl_options
+    else:
+        # Following each redirect would send each file twice.
+        create = site.webhdfs_url(f"{path}/NAME", "CREATE", port)
+        url, options = run([*CURL, "-X", "PUT", "-w", "%{redirect_url}", create]), []
+    uploads = site.directory / "uploads"
+    uploads.write_text(
+        "".join(f'-T "{file}"\nurl "{url.replace("NAME", str(file.relative_to(directory)))}"\n' for file in files)
+    )
+    return [*CURL, *options, "--parallel", "--parallel-immediate", "--parallel-max", str(_REQUESTS), "-K", uploads]
