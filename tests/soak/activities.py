@@ -1,15 +1,18 @@
 """What users do. Each activity has targets of its own, and checks them after every step."""
 
 import itertools
+import json
 import signal
+import socket
 import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from decimal import Decimal
 
-from cluster.process import wait_until
-from soak.client import FAULT_CODES, PATIENCE_SECONDS
+from cluster.process import HOST, wait_until
+from soak.client import IN_DOUBT, PATIENCE_SECONDS
 from soak.reader import CODECS, layout, read
 from soak.tables import BUCKETS, FIRST_ROWS, Row
 from support.binary import LADLE, assert_no_report, environment
@@ -21,10 +24,8 @@ _formats = itertools.cycle(CODECS)
 
 def difference(found, expected):
     found, expected = Counter(found or []), Counter(expected or [])
-    extra, missing = found - expected, expected - found
-    return (
-        f"{extra.total()} extra, as {list(extra)[:3]!s:.600}; {missing.total()} missing, as {list(missing)[:3]!s:.600}"
-    )
+    sides = {"extra": found - expected, "missing": expected - found}
+    return "; ".join(f"{rows.total()} {side}, as {list(rows)[:3]!s:.600}" for side, rows in sides.items())
 
 
 def assert_same(found, expected, why):
@@ -37,6 +38,7 @@ class Activity:
         self.client, self.source, self.lake, self.random = client, source, lake, random
         self.name = f"{type(self).__name__.lower()}{next(_numbers)}"
         self.known = {}
+        self.in_doubt = set()
 
     def step(self):
         raise NotImplementedError
@@ -57,10 +59,20 @@ class Activity:
         speed = self.random.choice([{}, {}, {"parallelism": 3}, {"verify": True}, {"max_rows_per_second": 3000}])
         return {"connection": self.source.name, "store": self.lake.kind, **speed, **fields}
 
+    def note_doubt(self, run, *targets):
+        """A run that loses its store while it publishes says so, and leaves the rest to the next."""
+        if not run["error"]:
+            self.in_doubt.difference_update(targets)
+        elif IN_DOUBT.search(run["error"]):
+            self.in_doubt.update(targets)
+
     def publish(self, kind, route, request, *targets):
         """Runs an import. Returns the targets' former rows if it succeeds; if not, they must be as they were."""
         run = self.client.run(kind, route, request, self.random)
         self.last_run = run
+        self.note_doubt(run, *targets)
+        if self.in_doubt.intersection(targets):
+            return None
         old = {target: self.known.get(target) for target in targets}
         self.known.update({target: read(self.lake, target) for target in targets})
         if run["state"] == "succeeded":
@@ -86,7 +98,7 @@ class Activity:
         request = self.reading(table="orders", target_dir=target, mode="replace", **self.new_layout())
         if self.publish("import replace", "/imports", request, target):
             self.assert_one_moment({"orders": self.known[target]}, since)
-        return self.known[target] is not None
+        return target not in self.in_doubt and self.known[target] is not None
 
 
 class Imports(Activity):
@@ -100,7 +112,7 @@ class Imports(Activity):
         self.modes = itertools.cycle(["create", "replace_partitions", "append", "replace", "append"])
 
     def step(self):
-        mode = next(self.modes) if self.layout else "create"
+        mode = "replace" if self.in_doubt else next(self.modes) if self.layout else "create"
         targets = {table: f"{self.name}/{table}" for table in self.tables}
         if mode == "create" and self.layout:
             for target in targets.values():
@@ -227,8 +239,11 @@ class Capture(Activity):
         new = [run for run in runs if run["id"] not in self.counted]
         self.counted = {run["id"] for run in runs}
         for run in new:
-            self.client.tally.add("continuous capture", run["state"], run.get("error"))
-            assert run["error_code"] in (None, *FAULT_CODES), run
+            self.client.tally.add("continuous capture", run["state"], run["error_code"], run["error"])
+        for run in reversed(new):
+            self.note_doubt(run, self.name)
+        if self.in_doubt:
+            return
         found = {table: read(self.lake, f"{self.name}/{table}") for table in self.tables}
         if any(run["state"] == "succeeded" for run in new):
             self.assert_one_moment(found, self.since)
@@ -319,9 +334,26 @@ class Queries(Activity):
             self.assert_one_moment({"orders": rows}, since, bucket=0)
         path = self.random.choice(["/tables/orders?preview=5&", "/tables?", "/databases?"])
         self.client.attempt("look", "GET", f"{path}connection={self.source.name}")
-        self.client.attempt(
-            "look", "GET", self.random.choice(["/metrics", "/streams", "/captures", "/imports?limit=3"])
-        )
+        self.client.attempt("look", "GET", self.random.choice(["/metrics", "/streams", "/captures", "/imports"]))
+
+
+class Leavers(Activity):
+    """Clients that leave in the middle: of the events, of an upload and of a query."""
+
+    def step(self):
+        service = self.client.service
+        query = json.dumps({"connection": self.source.name, "sql": f"SELECT {self.source.sleep}(60)"})
+        for start, length, body in (
+            ("GET /events", 0, ""),
+            (f"PUT /files/{self.name}?store={self.lake.kind}", 900_000, "x" * 300_000),
+            ("POST /queries", len(query), query),
+        ):
+            head = f"Host: {HOST}\r\nAuthorization: Bearer {service.token}\r\nContent-Length: {length}"
+            with suppress(OSError), socket.create_connection((HOST, int(service.port))) as connection:
+                connection.sendall(f"{start} HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+                time.sleep(self.random.uniform(0, 0.4))
+                self.client.count("client that leaves", "succeeded")
+        assert not self.lake.exists(self.name), "a part of an upload was published"
 
 
 class Uploads(Activity):
@@ -363,11 +395,11 @@ class Commands(Activity):
         assert_no_report(output)
         assert process.returncode in (0, 1, ending and -ending), output
         outcome = {0: "succeeded", 1: "failed"}.get(process.returncode, "cancelled")
-        self.client.count("command line", outcome, "failed", output.strip().rpartition("\n")[2])
+        self.client.count("command line", outcome, "unavailable", output.strip().rpartition("\n")[2])
         if outcome == "succeeded":
             self.known[self.name] = read(self.lake, self.name)
             self.assert_one_moment({"orders": self.known[self.name]}, since)
-        elif ending:
+        elif ending or IN_DOUBT.search(output):
             # It may have ended in the middle of publishing, or just after.
             self.known.clear()
         elif self.known:

@@ -1,7 +1,8 @@
 """What goes wrong."""
 
+import signal
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 # Where a fault is most likely to do harm, beside anywhere at all.
 DATABASE_POINTS = [b"", b"", b"COMMIT", b"COPY|LOAD DATA", b"SELECT", b"REPLICATION|binlog"]
@@ -10,11 +11,25 @@ HDFS_POINTS = [b"", b"op=RENAME", b"op=CREATE", b"op=DELETE", b"op=OPEN", b"op=M
 
 class Faults:
     def __init__(self, service, sources, hdfs_proxy, counts, random):
-        self.service, self.sources, self.counts, self.random = service, sources, counts, random
+        self.service, self.counts, self.random = service, counts, random
+        self.sources = {source.name: source for source in sources}
         self.proxies = {source.name: source.proxy for source in sources} | {"hdfs": hdfs_proxy}
 
-    def strike(self):
-        self.random.choice([self._cut, self._cut, self._cut, self._cut_all, self._stall, self._end_session])()
+    def strike(self, name, random):
+        """At one server. Each may have a thread of its own for this."""
+        proxy = self.proxies[name]
+        kinds = ["connection cut"] * 6 + ["all connections cut", "connection stalled", "connection stalled", "outage"]
+        kind = random.choice(kinds + ["session killed"] * 3 * (name in self.sources))
+        request = random.choice(HDFS_POINTS if name == "hdfs" else DATABASE_POINTS)
+        with self._reach(proxy.cut if kind == "connection cut" else proxy.stall, request, random) as reached:
+            if reached and self._follow_up(kind, name, random):
+                self.counts[f"{kind}: {name}"] += 1
+        proxy.clear()
+
+    def reload(self):
+        if self.random.random() < 0.1:
+            self.service.daemon.process.send_signal(signal.SIGHUP)
+            self.counts["SIGHUP"] += 1
 
     def stop_cleanly(self):
         """Under load. The service must exit with 0, and LeakSanitizer gets its turn."""
@@ -23,45 +38,34 @@ class Faults:
 
     def kill(self):
         name = self.random.choice(list(self.proxies))
-        self._reach(name, "stall", rb"op=RENAME" if name == "hdfs" else b"COMMIT|COPY|LOAD DATA")
-        self.service.kill()
-        self.proxies[name].clear()
+        request = rb"op=RENAME" if name == "hdfs" else b"COMMIT|COPY|LOAD DATA"
+        with self._reach(self.proxies[name].stall, request, self.random):
+            self.service.kill()
         self.service.restart()
         self.counts["kill -9 and restart"] += 1
 
-    def _reach(self, name, action, request=None):
-        """Sets a fault, waits a little for it, and says whether it has fired."""
-        request = request or self.random.choice(HDFS_POINTS if name == "hdfs" else DATABASE_POINTS)
-        places = [{}, {"after": True}, {"received": self.random.randrange(3000)}, {"sent": self.random.randrange(3000)}]
-        fault = getattr(self.proxies[name], action)(
-            request, nth=self.random.randint(1, 3), **self.random.choice(places)
-        )
+    @contextmanager
+    def _reach(self, add, request, random):
+        """Sets a fault, waits a little for it, and gives whether it has fired."""
+        offset = int(random.expovariate(1 / 500))
+        place = random.choice([{}, {"after": True}, {"received": offset}, {"sent": offset}])
+        fault = add(request, nth=random.randint(1, 3), **place)
         with suppress(TimeoutError):
             fault.wait(2)
-        return fault.fired
+        try:
+            yield fault.fired
+        finally:
+            fault.release()
 
-    def _cut(self):
-        name = self.random.choice(list(self.proxies))
-        self.counts[f"connection cut: {name}"] += self._reach(name, "cut")
-        self.proxies[name].clear()
-
-    def _cut_all(self):
-        name = self.random.choice(list(self.proxies))
-        if self._reach(name, "stall"):
+    def _follow_up(self, kind, name, random):
+        if kind == "outage":
+            self.proxies[name].cut(times=None)
+        if kind in ("outage", "all connections cut"):
             self.proxies[name].cut_all()
-            self.counts[f"all connections cut: {name}"] += 1
-        self.proxies[name].clear()
-
-    def _stall(self):
-        name = self.random.choice(list(self.proxies))
-        if self._reach(name, "stall"):
-            time.sleep(self.random.uniform(0.2, 3))
-            self.counts[f"connection stalled: {name}"] += 1
-        self.proxies[name].clear()
-
-    def _end_session(self):
-        source = self.random.choice(self.sources)
-        if self._reach(source.name, "stall") and (sessions := source.sessions()):
-            source.end_session(self.random.choice(sessions)[0])
-            self.counts[f"session killed: {source.name}"] += 1
-        source.proxy.clear()
+        if kind in ("outage", "connection stalled"):
+            time.sleep(random.uniform(0.2, 4))
+        if kind == "session killed":
+            if not (sessions := self.sources[name].sessions()):
+                return False
+            self.sources[name].end_session(random.choice(sessions)[0])
+        return True

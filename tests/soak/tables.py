@@ -115,7 +115,7 @@ class Source:
 
 
 class PostgresSource(Source):
-    timestamp = "timestamptz"
+    timestamp, sleep = "timestamptz", "pg_sleep"
 
     def sessions(self):
         """Ladle's, each as its id and what it does."""
@@ -131,7 +131,7 @@ class PostgresSource(Source):
 
 
 class MariaSource(Source):
-    timestamp = "datetime(6)"
+    timestamp, sleep = "datetime(6)", "sleep"
 
     def sessions(self):
         where = f"user = '{self.database.server.user}' AND db = database()"

@@ -1,6 +1,5 @@
 """One service does everything at once while things go wrong. See docs/testing.md."""
 
-import itertools
 import math
 import os
 import queue
@@ -33,7 +32,7 @@ PAUSE_SECONDS = min(1.5, SECONDS / 100)
 
 KINDS = [
     *(activities.Imports, activities.Exports, activities.Conversions, activities.Streams, activities.Capture),
-    *(activities.Queries, activities.Uploads, activities.Commands),
+    *(activities.Queries, activities.Uploads, activities.Leavers, activities.Commands),
     *(partial(activities.Refreshes, method=name) for name in ("append", "lastmodified", "diff", "trigger", "log")),
 ]
 
@@ -59,16 +58,17 @@ class Soak:
             waiting.put(activity)
         deadline = time.monotonic() + seconds
         restarts = [self.faults.stop_cleanly, *[self.faults.kill] * math.ceil(seconds / 40)]
-        with ThreadPoolExecutor(USERS + len(self.sources)) as threads:
+        with ThreadPoolExecutor(USERS + len(self.sources) + len(self.faults.proxies)) as threads:
             work = [threads.submit(self._use, waiting, over, self._fork()) for _ in range(USERS)]
             work += [threads.submit(self._write, source, over, self._fork()) for source in self.sources]
+            work += [threads.submit(self._harm, name, over, self._fork()) for name in self.faults.proxies]
             try:
-                for fault in itertools.chain(restarts, itertools.repeat(self.faults.strike)):
-                    time.sleep(self.random.uniform(0.5, 1 + 2 * PAUSE_SECONDS))
+                while restarts or time.monotonic() < deadline:
+                    time.sleep(self.random.uniform(0.5, 1 + 4 * PAUSE_SECONDS))
                     assert self.service.daemon.running, self.service.log[-8000:]
-                    if any(each.done() for each in work) or (time.monotonic() > deadline and fault not in restarts):
+                    if any(each.done() for each in work):
                         break
-                    fault()
+                    (restarts.pop(0) if restarts else self.faults.reload)()
             finally:
                 over.set()
         for each in work:
@@ -103,6 +103,10 @@ class Soak:
             activity = waiting.get()
             activity.step()
             waiting.put(activity)
+
+    def _harm(self, name, over, random):
+        while not over.wait(random.uniform(0.5, 5)):
+            self.faults.strike(name, random)
 
     def _write(self, source, over, random):
         while not over.wait(random.uniform(0, 0.6)):
@@ -147,7 +151,8 @@ def test_soak(db, db_proxy, mariadb, new_mysql_db, lake, hdfs_lake, hdfs_proxy, 
             print(f"Round {number} of {rounds}: {soak.status()}", flush=True)
         soak.finish()
     finally:
-        print(f"\n{soak.client.tally}")
+        print("", soak.client.tally, *soak.client.tally.unexplained, sep="\n")
+    assert soak.client.tally.unexplained == []
     outcomes = soak.client.tally.outcomes
     assert [kind for kind, counts in outcomes.items() if not counts["succeeded"]] in ([], ["repeated request"])
     total = soak.client.tally.total()
