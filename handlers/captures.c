@@ -1,7 +1,7 @@
 #include "handlers/captures.h"
 
 #include "engine/sync/captures.h"
-#include "jobs/continuous.h"
+#include "jobs/job_captures.h"
 #include "jobs/metrics.h"
 
 static const Option parameters[] = {

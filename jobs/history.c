@@ -1,6 +1,7 @@
 #include "jobs/history.h"
 
 #include "engine/operation.h"
+
 static const char *field(const json_t *run, const char *name)
 {
     return json_get_string(run, name, NULL);

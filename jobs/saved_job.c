@@ -6,19 +6,19 @@
 #include "engine/import/request.h"
 #include "engine/query.h"
 #include "jobs/continuous.h"
+#include "jobs/job_captures.h"
 #include "jobs/schedule.h"
 
 #define MAX_NAME_LENGTH 100
 #define SHOWN_RUNS 10
 
-#define MOMENT(column) "strftime('%Y-%m-%dT%H:%M:%fZ', " column ", 'unixepoch')"
 #define SELECT_JOBS                                                                                \
-    "SELECT json_set(json_patch(json_object('name', name), definition), '$.paused', "              \
-    "json(iif(paused, 'true', 'false')), '$.created_at', created_at, '$.updated_at', updated_at, " \
-    "'$.next_run_at', " MOMENT("next_run_at") ", '$.retry_at', " MOMENT(                           \
-        "retry_at") ", "                                                                           \
-                    "'$.last_run', json(last_run), '$.last_success', json(last_success)) FROM "    \
-                    "jobs "
+    "SELECT json_set(json_patch(json_object('name', name), definition), "                          \
+    "'$.paused', json(iif(paused, 'true', 'false')), "                                             \
+    "'$.created_at', created_at, '$.updated_at', updated_at, "                                     \
+    "'$.next_run_at', strftime('%Y-%m-%dT%H:%M:%fZ', next_run_at, 'unixepoch'), "                  \
+    "'$.retry_at', strftime('%Y-%m-%dT%H:%M:%fZ', retry_at, 'unixepoch'), "                        \
+    "'$.last_run', json(last_run), '$.last_success', json(last_success)) FROM jobs "
 
 const Option job_options[] = {
     {"import", OPTION_OBJECT, .help = "The import to run", .fields = import_options},

@@ -36,10 +36,7 @@ static bool find_job(Scheduler *self, const char *name, json_t **job, GError **e
     g_autoptr(GError) cause = NULL;
 
     *job = saved_job_get(self->state, self->queue, name, &cause);
-    if (*job || error_is(cause, LADLE_ERROR_NOT_FOUND))
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return *job || error_forgive(&cause, LADLE_ERROR_NOT_FOUND, error);
 }
 
 /* The occasion is the run's Idempotency-Key: after a crash between starting a run and noting that,
@@ -53,10 +50,7 @@ static bool start(Scheduler *self, const json_t *job, const char *trigger, json_
     g_autoptr(GError) cause = NULL;
     g_autoptr(json_t) run = saved_job_start(self->queue, job, labels, key, &cause);
 
-    if (run || error_is(cause, LADLE_ERROR_CONFLICT))
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return run || error_forgive(&cause, LADLE_ERROR_CONFLICT, error);
 }
 
 static bool start_followers(Scheduler *self, const json_t *run, GError **error)
