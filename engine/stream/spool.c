@@ -1,5 +1,6 @@
 #include "engine/stream/spool.h"
 
+#include <stdio.h>
 #include <sys/statvfs.h>
 
 #include "core/disk.h"
@@ -49,11 +50,14 @@ static bool load_receipts(Spool *spool, GError **error)
         return true;
     if (!g_file_get_contents(spool->receipts_path, &dump, &size, error))
         return false;
-    if (!receipts_load(spool->receipts, (Slice){dump, size}))
-        log_event(LOG_ERROR,
-                  "%s is damaged, so a repeat of an earlier request will be taken as new",
-                  spool->receipts_path);
-    return true;
+    if (receipts_load(spool->receipts, (Slice){dump, size}))
+        return true;
+
+    g_autofree char *aside = g_strconcat(spool->receipts_path, SEGMENT_DAMAGED_SUFFIX, NULL);
+    log_event(LOG_ERROR, "%s is damaged, so a repeat of an earlier request will be taken as new",
+              spool->receipts_path);
+    return rename(spool->receipts_path, aside) == 0 ||
+           disk_fail("rename", spool->receipts_path, error);
 }
 
 static bool recover(Spool *spool, GError **error)

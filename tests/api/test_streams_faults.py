@@ -196,6 +196,15 @@ def test_a_power_cut_does_not_hide_damage(stream, service, lake, harmed):
     assert len(stream.show()["damaged_files"]) == harmed
 
 
+def test_damage_to_the_receipts_is_reported(stream, service):
+    send_each(stream, [1])
+    stream.flush()
+    service.stop()
+    (stream.directory / "receipts").write_bytes((stream.directory / "receipts").read_bytes()[:-1])
+    service.start()
+    assert stream.show()["damaged_files"] == ["receipts.damaged"]
+
+
 def test_a_spool_of_a_later_version_is_left_alone(stream, service):
     send_each(stream, [1])
     service.kill()
