@@ -61,7 +61,7 @@ static bool answer_preflight(Request *request, Reply *reply, GError **error)
     reply->status = 204;
     reply_header(reply, "Access-Control-Allow-Methods", "GET, POST, PUT, DELETE");
     reply_header(reply, "Access-Control-Allow-Headers",
-                 "Authorization, Content-Type, Idempotency-Key, If-None-Match, Range");
+                 "Authorization, Content-Type, Idempotency-Key, If-Range, Range");
     reply_header(reply, "Access-Control-Max-Age", "600");
     return true;
 }
@@ -75,6 +75,7 @@ void cors_add_headers(const Request *request, Reply *reply)
     if (!origin)
         return;
     reply_header(reply, "Access-Control-Allow-Origin", "%s", origin);
-    reply_header(reply, "Access-Control-Expose-Headers", "Location, Retry-After, Content-Range");
+    reply_header(reply, "Access-Control-Expose-Headers",
+                 "Location, Retry-After, Content-Range, ETag");
     reply_header(reply, "Vary", "Origin");
 }

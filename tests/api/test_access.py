@@ -161,7 +161,7 @@ def test_cors_answers_only_the_listed_origins(start_service, send):
     for origin in ("https://bi.example.com", "http://localhost:3000"):
         reply = preflight(origin)
         assert (reply.status, reply.headers["Access-Control-Allow-Origin"]) == (204, origin)
-        assert "Authorization" in reply.headers["Access-Control-Allow-Headers"]
+        assert {"Authorization", "If-Range"} <= set(reply.headers["Access-Control-Allow-Headers"].split(", "))
         refused = service.get("/imports", token=None, headers={"Origin": origin})
         assert (refused.status, refused.headers["Access-Control-Allow-Origin"]) == (401, origin)
     for origin in ("http://bi.example.com", "https://bi.example.com.example.org", "http://localhost", "null"):
