@@ -61,8 +61,15 @@ static State *open_service_state(const Arguments *arguments, GError **error)
 {
     g_autoptr(Config) config = config_load(argument(arguments, "config"), error);
 
-    return config ? state_open_shared(argument(arguments, "state-dir") ?: config->state_dir, error)
-                  : NULL;
+    if (!config)
+        return NULL;
+
+    const char *directory = argument(arguments, "state-dir") ?: config->state_dir;
+    if (!g_file_test(directory, G_FILE_TEST_EXISTS))
+        console_warn("no service has used %s yet; if yours keeps its state elsewhere, give "
+                     "--state-dir or its --config",
+                     directory);
+    return state_open_shared(directory, error);
 }
 
 bool command_token(const Arguments *arguments, GError **error)

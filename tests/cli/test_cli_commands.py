@@ -202,3 +202,8 @@ def test_a_full_standard_output_is_a_failure(ladle, db):
     with open("/dev/full", "w") as full, ladle.start("list-databases", stdout=full, stderr=subprocess.PIPE) as process:
         assert b"cannot write to standard output" in process.stderr.read()
     assert process.returncode == 1
+
+
+def test_a_token_for_a_state_directory_that_no_service_has_used(ladle, tmp_path):
+    made = ladle.ok("token", "create", "t", "--scope", "read", "--state-dir", tmp_path / "new")
+    assert "no service has used" in made.stderr
