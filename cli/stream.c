@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/request.h"
 #include "cli/service_client.h"
+#include "core/small_file.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ServiceClient, service_client_free)
 
@@ -24,7 +25,11 @@ static json_t *definition_from_flags(const Arguments *arguments, GError **error)
     if (!given || !path)
         return g_steal_pointer(&given);
 
-    g_autoptr(json_t) definition = json_load_file(path, JSON_REJECT_DUPLICATES, &cause);
+    g_autofree char *text = small_file_read(path, error);
+    if (!text)
+        return NULL;
+
+    g_autoptr(json_t) definition = json_loads(text, JSON_REJECT_DUPLICATES, &cause);
     if (!json_is_object(definition))
         return fail_null(error, LADLE_ERROR_INVALID,
                          "--definition needs a file with a JSON object: %s",

@@ -89,7 +89,8 @@ static const Setting webhook_settings[] = {
     {0},
 };
 
-char *config_fold(const char *name)
+/* In lower case, with "_" for hyphens and spaces: how keys and names are compared. */
+static char *config_fold(const char *name)
 {
     return g_strdelimit(g_ascii_strdown(name, -1), "- ", '_');
 }

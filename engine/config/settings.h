@@ -26,9 +26,6 @@ typedef struct {
 
 extern const SectionKind service_section, connection_section, store_section, webhook_section;
 
-/* In lower case, with "_" for hyphens and spaces: how keys and names are compared. */
-char *config_fold(const char *name);
-
 /* Fails with the nearest known key. */
 const Setting *setting_find(const SectionKind *kind, const char *key, GError **error);
 

@@ -35,7 +35,7 @@ export function exportForm({ store, path }, connections, signal) {
     h(
       "div.checks",
       checkbox("create_table", "Create the table if it is missing"),
-      checkbox("allow_loss", "Accept NULL for values that do not fit"),
+      checkbox("allow_loss", "Accept NULL or cut digits for values that do not fit"),
       checkbox("yarn", "Run on YARN"),
     ),
   ];

@@ -80,7 +80,7 @@ export function importForm(source, described, stores, connections, signal) {
     h(
       "div.checks",
       checkbox("verify", "Read the files back before publishing"),
-      checkbox("allow_loss", "Accept NULL for values that do not fit"),
+      checkbox("allow_loss", "Accept NULL or cut digits for values that do not fit"),
       checkbox("yarn", "Run on YARN"),
     ),
   ];
