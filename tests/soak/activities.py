@@ -56,8 +56,9 @@ class Activity:
 
     def reading(self, **fields):
         """An import's request. Some are slow, so that faults and cancels meet them midway."""
-        speed = self.random.choice([{}, {}, {"parallelism": 3}, {"verify": True}, {"max_rows_per_second": 3000}])
-        return {"connection": self.source.name, "store": self.lake.kind, **speed, **fields}
+        ways = {"parallelism": 3, "verify": True, "direct": True, "max_file_bytes": 32768, "max_rows_per_second": 3000}
+        chosen = {name: value for name, value in ways.items() if self.random.random() < 0.25}
+        return {"connection": self.source.name, "store": self.lake.kind, **chosen, **fields}
 
     def note_doubt(self, run, *targets):
         """A run that loses its store while it publishes says so, and leaves the rest to the next."""

@@ -11,11 +11,14 @@ from cluster.process import wait_until
 
 PATIENCE_SECONDS = 240
 IN_DOUBT = re.compile(r"The new data (is|may be) committed")
+OF_FAULTS = re.compile(
+    f"{IN_DOUBT.pattern}|the service died twice|answer to a commit did not arrive|that held the snapshot are lost"
+)
 
 
 def is_of_a_fault(code, error):
     """Any other error blames the request, the data or the set-up, which are sound."""
-    return code in ("unavailable", "cancelled") or "the service died twice" in error or IN_DOUBT.search(error)
+    return code in ("unavailable", "cancelled") or OF_FAULTS.search(error)
 
 
 class Tally:

@@ -14,7 +14,7 @@ from random import Random
 
 import pytest
 
-from cluster.process import wait_until
+from cluster.process import REPOSITORY, wait_until
 from cluster.proxy import Proxy
 from soak import activities
 from soak.client import Client
@@ -132,6 +132,7 @@ class Soak:
 @pytest.mark.slow
 @pytest.mark.timeout(SECONDS * 1.5 + 600)
 def test_soak(db, db_proxy, mariadb, new_mysql_db, lake, hdfs_lake, hdfs_proxy, cleanup, start_service):
+    db.server.psql(f"\\set role {db.server.user}\n{(REPOSITORY / 'sql/setup/direct.sql').read_text()}", db.name)
     random = Random(SEED)
     sources = [
         PostgresSource("postgresql", db, db_proxy, Random(random.random())),
