@@ -343,7 +343,7 @@ class Leavers(Activity):
 
     def step(self):
         service = self.client.service
-        query = json.dumps({"connection": self.source.name, "sql": f"SELECT {self.source.sleep}(60)"})
+        query = json.dumps({"connection": self.source.name, "sql": f"SELECT {self.source.sleep}(10)"})
         for start, length, body in (
             ("GET /events", 0, ""),
             (f"PUT /files/{self.name}?store={self.lake.kind}", 900_000, "x" * 300_000),

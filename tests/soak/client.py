@@ -57,6 +57,7 @@ class Client:
         self.service = service
         self.tally = Tally()
         self.calm = False
+        self.kinds_of_runs = set()
 
     def once(self, method, path, json=None, **options):
         """The reply, or None if the service was away or left before it had answered."""
@@ -79,6 +80,7 @@ class Client:
 
     def run(self, kind, route, request, random):
         """Starts a run, cancels some, and returns it once it has ended."""
+        self.kinds_of_runs.add(kind)
         started = self.call("POST", route, request, headers={"Idempotency-Key": str(uuid.uuid4())})
         assert started.status < 400, f"{request}: {started.text}"
         path = f"/{started.json['kind']}s/{started.json['id']}"

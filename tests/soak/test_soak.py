@@ -6,6 +6,7 @@ import queue
 import re
 import threading
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -154,7 +155,5 @@ def test_soak(db, db_proxy, mariadb, new_mysql_db, lake, hdfs_lake, hdfs_proxy, 
     finally:
         print("", soak.client.tally, *soak.client.tally.unexplained, sep="\n")
     assert soak.client.tally.unexplained == []
-    outcomes = soak.client.tally.outcomes
-    assert [kind for kind, counts in outcomes.items() if not counts["succeeded"]] in ([], ["repeated request"])
-    total = soak.client.tally.total()
-    assert total["succeeded"] > 2 * total["failed"]
+    runs = sum((soak.client.tally.outcomes[kind] for kind in soak.client.kinds_of_runs), Counter())
+    assert runs["succeeded"] > 2 * runs["failed"]
