@@ -79,6 +79,7 @@ const Flag flags[] = {
     {"merge-key", "COLUMN,...", FOR_IMPORT, FLAG_LIST, "The columns that tell rows apart (the primary key)", .field = "incremental.key"},
     {"publication", "NAME", IMPORTS, FLAG_TEXT, "For log on PostgreSQL, a publication that has the tables (one that Ladle makes)", .field = "incremental.publication"},
     {"no-merge", NULL, IMPORTS, FLAG_OWN, "Keep every change, with _op and _position", .field = "incremental.merge", .sets = "{\"incremental\":{\"merge\":false}}"},
+    {"no-check", NULL, IMPORTS, FLAG_OWN, "Do not count the source's rows in each run of append or lastmodified", .field = "incremental.check", .sets = "{\"incremental\":{\"check\":false}}"},
     {"onto", "PATH", FOR_IMPORT, FLAG_PATH, "Older files, whose rows are kept unless --new-data has their key", .field = "merge_onto"},
     {"onto-key", "COLUMN,...", FOR_IMPORT, FLAG_LIST, "That key; with --onto, --merge-key means the same", .field = "merge_key"},
 

@@ -10,6 +10,8 @@ void watermark_clear(Watermark *mark)
     g_free(mark->clock);
     g_free(mark->writers_clock);
     g_free(mark->field.source_type);
+    g_free(mark->resting);
+    g_free(mark->is_resting);
     g_free(mark->doubt);
     g_free(mark->blind);
     g_free(mark->next_number);

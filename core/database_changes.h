@@ -16,6 +16,9 @@ typedef struct {
      * the server's clock; and, unless that is NULL, none of the writers does either. */
     char *clock, *writers_clock;
     bool assigned;   /* by the database, as far as it shows */
+    /* Where only updates set the column: the value that new rows get, as text, and the condition
+     * that a row has it. Else NULL. */
+    char *resting, *is_resting;
     char *doubt;     /* why values may appear out of order all the same; or NULL */
     Schema *columns; /* of the selection */
     /* If a sequence fills the column, {"type","sequence","table"}; else NULL. The last two change
@@ -60,16 +63,21 @@ typedef struct ChangeOps {
     /* Finds a column of the selection, and sets the mark's field and all from `assigned` on. */
     bool (*inspect)(Session *session, const Selection *selection, const char *column,
                     Watermark *mark, GError **error);
-    /* The selection's condition, narrowed to rows whose column is NULL or at least `floor`, if
+    /* The selection's condition, narrowed to rows whose column is NULL, resting or at least `floor`, if
      * that is given. With `excluded`, those of them that the selection's `where` leaves out. */
-    char *(*narrow)(Session *session, const Selection *selection, const Field *column,
+    char *(*narrow)(Session *session, const Selection *selection, const Watermark *mark,
                     const char *floor, bool excluded);
-    /* May be NULL. A query of the key and the column of the rows that `narrow` would give but for
+    /* A query of the key and the column of the rows that `narrow` would give but for
      * the selection's filter, that of its query too, and whose key no row within the filter has.
-     * NULL if it has no filter that can be taken off; `hidden` is then set if it may have another.
-     */
+     * NULL if it has no filter that can be taken off. */
     char *(*leavers)(Session *session, const Selection *selection, const Schema *key,
-                     const Field *column, const char *floor, bool *hidden);
+                     const Watermark *mark, const char *floor);
+    /* A query for one row of three counts: the selection's rows, and those that `narrow` gives for
+     * each of two floors. */
+    char *(*count)(Session *session, const Selection *selection, const Watermark *mark,
+                   const char *floor, const char *other_floor);
+    /* Whether it is known to give rows of one base table, chosen by their own values alone. */
+    bool (*is_plain)(Session *session, const Selection *selection);
     /* Sets the rest of the mark. Never writes. */
     bool (*survey)(Session *session, const Selection *selection, bool row_security, Watermark *mark,
                    GError **error);

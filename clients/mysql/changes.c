@@ -44,6 +44,26 @@ static json_t *read_numbering(MySession *my, const Selection *selection, const j
                      sql_cell(storage, 0, 0), "table", sql_cell(storage, 0, 0));
 }
 
+/* New rows with a default such as 1970-01-01 lie below every floor. MariaDB quotes the default, and
+ * both spell it in the session's zone. */
+static bool note_resting(MySession *my, const char *fallback, Watermark *mark, GError **error)
+{
+    g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(fallback), "'", ' '));
+    g_autofree char *name = my_name(NULL, mark->field.name);
+    g_autoptr(GString) value = g_string_new(NULL);
+    g_autoptr(GString) sql = g_string_new("SELECT ");
+
+    sql_append_literal(value, &my->dialect, bare);
+    sql_append_text_of(sql, &my->dialect, &mark->field);
+    g_string_append_printf(sql, " FROM (SELECT CAST(%s AS DATETIME(6)) AS %s) resting", value->str,
+                           name);
+
+    g_autoptr(json_t) rows = my->sql.query(&my->sql.session, sql->str, error);
+    mark->resting = g_strdup(sql_cell(rows, 0, 0));
+    mark->is_resting = g_strdup_printf("%s = %s", name, value->str);
+    return rows != NULL;
+}
+
 static bool inspect_origin(MySession *my, const Selection *selection, size_t column,
                            Watermark *mark, GError **error)
 {
@@ -52,13 +72,13 @@ static bool inspect_origin(MySession *my, const Selection *selection, size_t col
     g_autoptr(json_t) state = facts ? read_state(my, selection, error) : NULL;
     const char *fallback = sql_cell(facts, column, MY_COLUMN_DEFAULT) ?: "";
     bool numbered = my_fact_has(facts, column, MY_COLUMN_EXTRA, "auto_increment");
-    /* New rows with a default such as 1970-01-01 lie below every floor. */
-    bool stamped =
-        my_fact_has(facts, column, MY_COLUMN_EXTRA, "on update") && !strpbrk(fallback, "123456789");
+    bool stamped = my_fact_has(facts, column, MY_COLUMN_EXTRA, "on update");
+    bool computed = strchr(fallback, '(') || g_str_has_prefix(fallback, "CURRENT_");
 
-    mark->assigned =
-        numbered || stamped || strchr(fallback, '(') || g_str_has_prefix(fallback, "CURRENT_") ||
+    mark->assigned = numbered || stamped || computed ||
         my_number(state, 0, STATE_TRIGGERS, 0) > 0 || !sql_cell(state, 0, STATE_DEFINED);
+    if (state && stamped && !computed && strpbrk(fallback, "123456789"))
+        return note_resting(my, fallback, mark, error);
     if (state && numbered) {
         mark->next_number = g_strdup(sql_cell(state, 0, STATE_NEXT_NUMBER));
         mark->numbering = read_numbering(my, selection, state);
@@ -163,6 +183,8 @@ const ChangeOps my_change_ops = {
     .inspect = inspect,
     .narrow = sql_watermark_narrow,
     .leavers = sql_watermark_leavers,
+    .count = sql_watermark_count,
+    .is_plain = sql_watermark_is_plain,
     .survey = survey,
     .still_open = my_writers_still_open,
     .shadow_script = my_shadow_script,

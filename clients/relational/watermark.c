@@ -41,9 +41,10 @@ gssize sql_watermark_column(const Selection *selection, const char *column,
     return (gssize)state->picked[index];
 }
 
-char *sql_watermark_narrow(Session *session, const Selection *selection, const Field *column,
-                           const char *floor, bool excluded)
+char *sql_watermark_narrow(Session *session, const Selection *selection, const Watermark *mark,
+ const char *floor, bool excluded)
 {
+    const Field *column = &mark->field;
     const SqlDialect *dialect = sql_session(session)->dialect;
     GString *sql = g_string_new("(");
 
@@ -61,6 +62,8 @@ char *sql_watermark_narrow(Session *session, const Selection *selection, const F
         sql_append_name(sql, dialect, column->name);
         g_string_append(sql, " IS NULL");
     }
+    if (mark->is_resting)
+        g_string_append_printf(sql, " OR %s", mark->is_resting);
     g_string_append_c(sql, ')');
     if (!selection->where)
         return g_string_free(sql, FALSE);
@@ -76,9 +79,15 @@ char *sql_watermark_narrow(Session *session, const Selection *selection, const F
     return g_string_free(sql, FALSE);
 }
 
-/* The query before its own WHERE, if that gives the same rows and more; else NULL. Sets `hidden` if
- * something else in it may leave rows out. */
-static char *without_filter(const char *query, unsigned syntax, bool *hidden)
+/* Whether the word makes what a query gives for one row depend on others. */
+static bool relates_rows(Scanner token)
+{
+    return TOKEN_IS(token, "group", "having", "union", "except", "intersect", "minus", "limit",
+                    "offset", "fetch", "top", "over", "window");
+}
+
+/* The query before its own WHERE, if that gives the same rows and more; else NULL. */
+static char *without_filter(const char *query, unsigned syntax)
 {
     Tokens tokens = {query, syntax, false};
     const char *where = NULL;
@@ -91,18 +100,14 @@ static char *without_filter(const char *query, unsigned syntax, bool *hidden)
         depth += (*token.next == '(') - (*token.next == ')');
         /* What Sqoop's placeholder becomes, "(1 = 1)", is no filter. */
         filters |= where && !TOKEN_IS(token, "(", "1", "=", ")", ";");
-        *hidden |= TOKEN_IS(token, "having", "except", "intersect", "minus") ||
-                   (depth > 0 && !where && TOKEN_IS(token, "where"));
         if (depth > 0)
             continue;
         separable &= !(in_from && TOKEN_IS(token, ",")) &&
-                     !TOKEN_IS(token, "group", "having", "union", "except", "intersect", "minus",
-                               "limit", "fetch", "top", "over", "window");
+                     !relates_rows(token);
         in_from = TOKEN_IS(token, "from") || (in_from && !TOKEN_IS(token, "where", "order"));
         if (!where && TOKEN_IS(token, "where"))
             where = token.next;
     }
-    *hidden |= filters && !separable;
     return filters && separable ? g_strndup(query, (size_t)(where - query)) : NULL;
 }
 
@@ -129,13 +134,14 @@ static void append_unmatched(GString *sql, const SqlDialect *dialect, const Sche
 }
 
 char *sql_watermark_leavers(Session *session, const Selection *selection, const Schema *key,
-                            const Field *column, const char *floor, bool *hidden)
+                            const Watermark *mark, const char *floor)
 {
+    const Field *column = &mark->field;
     const SqlDialect *dialect = sql_session(session)->dialect;
     g_autofree char *wider =
-        selection->query ? without_filter(selection->query, dialect->syntax, hidden) : NULL;
+        selection->query ? without_filter(selection->query, dialect->syntax) : NULL;
     Selection all = {selection->schema, selection->table, .query = wider ?: selection->query};
-    g_autofree char *window = sql_watermark_narrow(session, &all, column, floor, false);
+    g_autofree char *window = sql_watermark_narrow(session, &all, mark, floor, false);
     g_auto(SqlSelection) changed = {0};
     g_auto(SqlSelection) within = {0};
 
@@ -163,6 +169,80 @@ char *sql_watermark_leavers(Session *session, const Selection *selection, const 
     g_string_append(sql, " UNION ALL ");
     append_unmatched(sql, dialect, key, outer->str, inner->str, true);
     return g_string_free(sql, FALSE);
+}
+
+char *sql_watermark_count(Session *session, const Selection *selection, const Watermark *mark,
+                          const char *floor, const char *other_floor)
+{
+    g_autofree char *first = sql_watermark_narrow(session, &(Selection){0}, mark, floor, false);
+    g_autofree char *second =
+        sql_watermark_narrow(session, &(Selection){0}, mark, other_floor, false);
+    g_auto(SqlSelection) state = {0};
+    GString *sql = g_string_new(NULL);
+
+    g_string_printf(sql,
+                    "SELECT COUNT(*) AS ladle_all, COUNT(CASE WHEN %s THEN 1 END) AS ladle_first, "
+                    "COUNT(CASE WHEN %s THEN 1 END) AS ladle_second",
+                    first, second);
+    /* `inspect` has refused a selection for which this fails. */
+    if (sql_selection_init(&state, sql_session(session)->dialect, selection, NULL))
+        sql_selection_append_source(sql, &state);
+    return g_string_free(sql, FALSE);
+}
+
+/* Whether a query or a condition has no subquery, and nothing that relates rows. */
+static bool is_simple(const char *sql, unsigned syntax)
+{
+    size_t count = 0;
+
+    for (Tokens tokens = {sql, syntax, false}; tokens_skip_space(&tokens); count++) {
+        Scanner token = tokens_take(&tokens);
+
+        if (relates_rows(token) || TOKEN_IS(token, "distinct", "table") ||
+            (count > 0 && TOKEN_IS(token, "select")))
+            return false;
+    }
+    return true;
+}
+
+/* What a simple query has after FROM, as it is spelt, if that is one name and at most an alias. */
+static char *only_table(const char *query, unsigned syntax)
+{
+    g_autoptr(GString) name = NULL;
+    bool in_name = true;
+    int depth = 0, others = 0;
+
+    for (Tokens tokens = {query, syntax, false}; tokens_skip_space(&tokens);) {
+        Scanner token = tokens_take(&tokens);
+
+        depth += (*token.next == '(') - (*token.next == ')');
+        if (!name) {
+            name = depth == 0 && TOKEN_IS(token, "from") ? g_string_new(NULL) : NULL;
+        } else if (TOKEN_IS(token, "where", "order", ";")) {
+            break;
+        } else if (in_name || *token.next == '.') {
+            g_string_append_len(name, token.next, (gssize)scanner_left(&token));
+            in_name = *token.next == '.';
+        } else {
+            others += !TOKEN_IS(token, "as");
+        }
+    }
+    return name && others <= 1 ? g_strdup(name->str) : NULL;
+}
+
+bool sql_watermark_is_plain(Session *session, const Selection *selection)
+{
+    unsigned syntax = sql_session(session)->dialect->syntax;
+
+    if (!is_simple(selection->query ?: "", syntax) || !is_simple(selection->where ?: "", syntax))
+        return false;
+
+    g_autofree char *name =
+        selection->query ? only_table(selection->query, syntax) : g_strdup(selection->table);
+    const char *schema = selection->schema && *selection->schema ? selection->schema : NULL;
+    g_autoptr(json_t) table =
+        name ? session->database->driver->catalog->find_table(session, schema, name, NULL) : NULL;
+    return table && !g_str_has_suffix(json_get_string(table, "kind", ""), "view");
 }
 
 bool sql_watermark_highest(Session *session, const Selection *selection, Watermark *mark,

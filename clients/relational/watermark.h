@@ -12,13 +12,14 @@ gssize sql_watermark_column(const Selection *selection, const char *column,
                             bool (*as_number)(const SqlSelection *state, size_t column),
                             Watermark *mark, GError **error);
 
-/* ChangeOps.narrow, for an SqlSession. */
-char *sql_watermark_narrow(Session *session, const Selection *selection, const Field *column,
+/* The members of ChangeOps with these names, for an SqlSession. */
+char *sql_watermark_narrow(Session *session, const Selection *selection, const Watermark *mark,
                            const char *floor, bool excluded);
-
-/* ChangeOps.leavers, for an SqlSession. */
 char *sql_watermark_leavers(Session *session, const Selection *selection, const Schema *key,
-                            const Field *column, const char *floor, bool *hidden);
+                            const Watermark *mark, const char *floor);
+char *sql_watermark_count(Session *session, const Selection *selection, const Watermark *mark,
+                          const char *floor, const char *other_floor);
+bool sql_watermark_is_plain(Session *session, const Selection *selection);
 
 /* For ChangeOps.survey, on a selection that is described: sets the mark's `highest`. */
 bool sql_watermark_highest(Session *session, const Selection *selection, Watermark *mark,

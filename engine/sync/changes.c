@@ -41,6 +41,27 @@ static bool is_delete(const Batch *changes, size_t row)
     return *column_bytes(change_columns(changes), row).data == *operations[CHANGE_DELETE];
 }
 
+bool sync_scan(const SyncContext *context, const Selection *selection,
+               bool (*take)(void *taker, const Batch *batch, GError **error), void *taker,
+               GError **error)
+{
+    const ScanOps *scan = context->scan;
+    g_autoptr(json_t) ranges = scan->split(context->snapshot, selection, 1, context->cancel, error);
+    g_autoptr(BatchReader) reader =
+        ranges ? scan->read(context->snapshot, selection, json_array_get(ranges, 0),
+                            context->cancel, error)
+               : NULL;
+    g_autoptr(Batch) batch = reader ? batch_new(reader->schema) : NULL;
+
+    for (; reader && reader->read(reader, batch, error); batch_clear(batch)) {
+        if (batch->rows == 0)
+            return true;
+        if (!take(taker, batch, error))
+            return false;
+    }
+    return false;
+}
+
 json_t *sync_own_range(bool truncation)
 {
     return json_pack("{s:s}", OWN_RANGE, truncation ? "truncate" : "nothing");
@@ -56,6 +77,7 @@ Lot sync_total(const Sync *sync)
          g_hash_table_iter_next(&iterator, NULL, &lot);) {
         total.rows += ((Lot *)lot)->rows;
         total.deletes += ((Lot *)lot)->deletes;
+        total.key_sum += ((Lot *)lot)->key_sum;
     }
     return total;
 }
@@ -79,16 +101,30 @@ static void touch_spans(ChangeReader *self)
     json_decref(key_range_take(self->span));
 }
 
+/* The result is NULL for a batch of plain rows. */
+static bool *flag_deletes(const ChangeReader *self, const Batch *batch)
+{
+    bool *deleted =
+        batch->schema->count == self->sync->changes->count ? g_new(bool, batch->rows) : NULL;
+
+    for (size_t row = 0; deleted && row < batch->rows; row++)
+        deleted[row] = is_delete(batch, row);
+    return deleted;
+}
+
 static bool note_changes(ChangeReader *self, const Batch *batch, GError **error)
 {
     Sync *sync = self->sync;
+    g_autofree bool *deleted = flag_deletes(self, batch);
 
     self->lot->rows += (int64_t)batch->rows;
-    for (size_t row = 0; batch->schema->count == sync->changes->count && row < batch->rows; row++)
-        self->lot->deletes += is_delete(batch, row);
+    for (size_t row = 0; deleted && row < batch->rows; row++)
+        self->lot->deletes += deleted[row];
     if (!sync->keys || batch->rows == 0)
         return true;
     key_batch_fill(self->keys, batch, sync->context.key);
+    if (sync->feed->sums_keys)
+        self->lot->key_sum += key_batch_sum(self->keys, deleted, false);
     touch_spans(self);
     return key_set_add(sync->keys, self->keys, self->lot->number, error);
 }
@@ -117,10 +153,8 @@ static bool read_without_deletes(ChangeReader *self, Batch *batch, GError **erro
                 column_swap_values(&batch->columns[i], &own->columns[i]);
             batch->rows = own->rows;
         } else {
-            g_autofree bool *deleted = g_new(bool, own->rows);
+            g_autofree bool *deleted = flag_deletes(self, own);
 
-            for (size_t row = 0; row < own->rows; row++)
-                deleted[row] = is_delete(own, row);
             batch_append_unflagged(batch, own, deleted);
         }
     } while (batch->rows == 0 && own->rows > 0);

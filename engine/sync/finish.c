@@ -107,6 +107,17 @@ static bool check_files(const Sync *sync, const Cancel *cancel, GError **error)
     return dataset != NULL;
 }
 
+static bool check_balance(const Sync *sync, GError **error)
+{
+    Lot total = sync_total(sync);
+    MergeBalance balance = {total.deletes, sync->keeping == KEEP_CURRENT,
+                            sync->manifest ? sync->manifest->rows : -1,
+                            total.rows - total.deletes - sync->displaced.rows,
+                            total.key_sum - sync->displaced.key_sum};
+
+    return !sync->feed->check || sync->feed->check(sync->feed, &balance, error);
+}
+
 bool sync_merge(Sync *sync, size_t threads, const Cancel *cancel, GError **error)
 {
     bool changed = sync_total(sync).rows > 0 || sync->drifted;
@@ -116,7 +127,7 @@ bool sync_merge(Sync *sync, size_t threads, const Cancel *cancel, GError **error
         return false;
     sync->has_news =
         changed || sync->whole || !sync->resumes ||
-        !json_equal(sync->record, json_object_get(sync->manifest->json, "incremental"));
+        !json_equal(sync->record, sync_saved_record(sync));
     if (!sync->has_news)
         return true;
     if (!seal_keys(sync, error))
@@ -124,7 +135,7 @@ bool sync_merge(Sync *sync, size_t threads, const Cancel *cancel, GError **error
     if (changed && keeps_files && !sync_rewrite(sync, threads, cancel, sync->removed, error))
         return false;
     exchange_state_files(sync, sync->removed);
-    return true;
+    return check_balance(sync, error);
 }
 
 bool sync_has_news(const Sync *sync)
@@ -149,7 +160,7 @@ void sync_published(Sync *sync, RunTable *report)
                   json_pack("{s:I, s:I, s:I, s:b}", "changes", (json_int_t)total.rows, "deletes",
                             (json_int_t)total.deletes, "files_rewritten",
                             (json_int_t)sync->files_rewritten, "reloaded",
-                            sync->whole || !sync->exists || sync->context.reread));
+                            sync->whole || !sync->exists || sync->feed->rereads));
     /* Rows that were only copied from one file to another are no news. */
     run_table_set_counts(report, total.rows, bytes);
 }

@@ -54,7 +54,7 @@ void key_batch_fill(Batch *keys, const Batch *rows, const size_t *indexes)
 {
     batch_clear(keys);
     for (size_t i = 0; i < keys->schema->count; i++) {
-        const Column *from = &rows->columns[indexes[i]];
+        const Column *from = &rows->columns[indexes ? indexes[i] : i];
 
         /* Whoever writes the rows reports what does not fit. */
         keys->losses[i].allowed = true;
@@ -91,6 +91,17 @@ static Entry hash_row(const Batch *keys, size_t row, GString *bytes)
 
     XXH128_hash_t hash = XXH3_128bits(bytes->str, bytes->len);
     return (Entry){hash.high64, (uint32_t)hash.low64, 0};
+}
+
+uint64_t key_batch_sum(const Batch *keys, const bool *flags, bool wanted)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    uint64_t sum = 0;
+
+    for (size_t row = 0; row < keys->rows; row++)
+        if (!flags || flags[row] == wanted)
+            sum += hash_row(keys, row, bytes).high;
+    return sum;
 }
 
 static int compare_entries(const void *left, const void *right)

@@ -3,7 +3,6 @@
 #include "core/threads.h"
 #include "engine/import/request.h"
 #include "engine/sync/log_feed.h"
-#include "engine/sync/state.h"
 
 #define NAME_DIGITS 20
 

@@ -11,6 +11,8 @@
 /* The directory of a target that holds methods' own files. */
 #define SYNC_STATE_DIRECTORY "_sync"
 
+#define RELOAD_ADVICE "run it once with \"mode\":\"replace\" to reload the table"
+
 typedef enum {
     CHANGE_INSERT,
     CHANGE_UPDATE,
@@ -46,12 +48,23 @@ typedef struct {
     bool reread;
     const size_t *key; /* indexes in table->columns; from "key", else the primary key */
     size_t key_count;  /* may be 0, unless the method needs a key */
+    const Schema *key_schema; /* those columns, in the types that are written */
     /* table->columns, then "_op" and "_position": see change_end_row. The audit trail of a method
      * that `may_lack_values` has "_missing" before those two. */
     const Schema *changes;
     Publication *publication; /* for uploads of the method's own; NULL in a dry run */
     Run *run;                 /* for warnings; NULL in a dry run */
 } SyncContext;
+
+/* What a refresh is about to do to the rows in its target. */
+typedef struct {
+    int64_t deletes; /* among the changes */
+    bool merged;     /* the files keep one row for each key; only then is the rest set */
+    int64_t rows_before; /* -1 if unknown */
+    /* What the files gain, less what they lose: the rows, and key_batch_sum of their keys. */
+    int64_t rows;
+    uint64_t key_sum;
+} MergeBalance;
 
 /* The first member of the method's own struct. Slots marked "optional" may be NULL. */
 typedef struct ChangeFeed ChangeFeed;
@@ -63,6 +76,10 @@ struct ChangeFeed {
     /* Set by `split` at the latest: the changes are all of the table's rows, and any others are
      * gone, as after TRUNCATE. Taken as true if the method sees deletes and has no position. */
     bool whole;
+    /* Set by `split`: every row is read, although the files keep their others. */
+    bool rereads;
+    /* Set by `open`: `check` needs MergeBalance.key_sum. */
+    bool sums_keys;
     /* Set by `split`, for progress; -1 or 0 if unknown. */
     int64_t estimated_rows;
     /* If not 0, the "_position" of a change that gives none, in place of the generation. */
@@ -88,6 +105,8 @@ struct ChangeFeed {
      * in SYNC_STATE_DIRECTORY that has not been used before, or only the "name" of one to keep.
      * Others there are deleted. With no change and an equal position, nothing is published. */
     json_t *(*finish)(ChangeFeed *feed, json_t *files, GError **error);
+    /* Optional. Called last before there is something to publish, which a failure prevents. */
+    bool (*check)(ChangeFeed *feed, const MergeBalance *balance, GError **error);
     /* Optional. Called once the target holds that position, with the session and the snapshot
      * closed. A failure is only a warning, and a crash may skip the call. */
     bool (*published)(ChangeFeed *feed, GError **error);
@@ -110,6 +129,11 @@ typedef struct {
 } SyncMethod;
 
 extern const SyncMethod *const sync_methods[]; /* ends with NULL */
+
+/* Gives `take` each batch of one of the snapshot's selections, none of which is empty. */
+bool sync_scan(const SyncContext *context, const Selection *selection,
+               bool (*take)(void *taker, const Batch *batch, GError **error), void *taker,
+               GError **error);
 
 /* Ends a row of a batch of SyncContext.changes whose other columns have their value, and counts
  * it. `position` orders the changes of one key over all runs; -1 stands for the generation. */

@@ -1,21 +1,12 @@
-/* A refresh up to its ranges: the position, the key, and how the table has drifted. */
+/* A refresh up to its ranges: its position, and its method. */
 #include "core/database_changes.h"
-#include "engine/dataset/dataset.h"
 #include "engine/import/request.h"
 #include "engine/sync/request.h"
 #include "engine/sync/state.h"
 
 #define MERGED_FILE_BYTES ((int64_t)32 << 20)
 
-static const char *const keeping_names[] = {"current", "changes", "rows"};
-
-static const json_t *saved_record(const Sync *sync)
-{
-    return sync->manifest ? json_object_get(sync->manifest->json, "incremental") : NULL;
-}
-
-/* Takes `fields`: what a position depends on. They join the record, and must be as they were. */
-static bool record_terms(Sync *sync, json_t *fields, GError **error)
+bool sync_record_terms(Sync *sync, json_t *fields, GError **error)
 {
     g_autoptr(json_t) terms = fields;
     const char *name;
@@ -23,7 +14,7 @@ static bool record_terms(Sync *sync, json_t *fields, GError **error)
 
     json_object_update(sync->record, terms);
     json_object_foreach (terms, name, value) {
-        const json_t *saved = json_object_get(saved_record(sync), name);
+        const json_t *saved = json_object_get(sync_saved_record(sync), name);
 
         if (sync->resumes && !json_equal(saved, value)) {
             g_autofree char *before =
@@ -57,7 +48,7 @@ static bool read_position(Sync *sync, GError **error)
         return error_forgive(&cause, LADLE_ERROR_NOT_FOUND, error);
     if (!manifest_read(store, target, &sync->manifest, error))
         return false;
-    sync->context.position = json_object_get(saved_record(sync), "position");
+    sync->context.position = json_object_get(sync_saved_record(sync), "position");
     sync->resumes = sync->context.position;
     if (sync->resumes || json_object_get(sync->context.options, "last_value"))
         return true;
@@ -89,7 +80,7 @@ static bool open_feed(Sync *sync, GError **error)
     g_autofree char *folded = column ? g_utf8_casefold(column, -1) : NULL;
 
     return read_position(sync, error) &&
-           record_terms(sync,
+           sync_record_terms(sync,
                         json_pack("{s:s, s:s?, s:O, s:b}", "method", sync->method->name, "column",
                                   folded, "source", sync->table->source, "row_security",
                                   json_get_boolean(request, "row_security", false)),
@@ -198,191 +189,11 @@ bool sync_begin(Sync *sync, const ScanOps *scan, Snapshot *snapshot, GError **er
     sync->context.scan = scan;
     sync->context.snapshot = snapshot;
     /* A connection's name, above all that of --connect, may come to stand for another database. */
-    return record_terms(
+    return sync_record_terms(
                sync,
                json_pack("{s:O*}", "database", json_object_get(snapshot->description, "database")),
                error) &&
            (!sync->feed->begin || sync->feed->begin(sync->feed, error));
-}
-
-static bool choose_key(Sync *sync, GError **error)
-{
-    const Schema *columns = sync->table->columns;
-    const json_t *merge = json_object_get(sync->context.options, "merge");
-    g_autoptr(GArray) primary = sync_request_key(NULL, columns, NULL, NULL);
-    GArray *key = sync->key = sync_request_key(json_object_get(sync->context.options, "key"),
-                                               columns, "incremental.key", error);
-
-    if (!key)
-        return false;
-    sync->key_is_primary =
-        key->len == primary->len &&
-        (!key->len || !memcmp(key->data, primary->data, key->len * sizeof(size_t)));
-    sync->context.key = (size_t *)key->data;
-    sync->context.key_count = key->len;
-    sync->keeping = json_is_false(merge) || json_is_string(merge) ? KEEP_CHANGES
-                    : key->len                                    ? KEEP_CURRENT
-                                                                  : KEEP_ROWS;
-    if (key->len > 0 || !(sync->method->needs_key || (merge && !json_is_false(merge)) ||
-                          (!merge && sync->method->plain_kind != CHANGE_INSERT)))
-        return true;
-    return fail(error, LADLE_ERROR_INVALID,
-                "it has no primary key to match changed rows by; name columns that are unique in "
-                "\"incremental.key\"%s",
-                sync->method->needs_key ? "" : ", or set \"incremental.merge\" to false");
-}
-
-static bool marks_missing(const Sync *sync)
-{
-    return sync->method->may_lack_values &&
-           json_is_false(json_object_get(sync->context.options, "merge"));
-}
-
-static void add_change_columns(const Sync *sync, Schema *schema)
-{
-    for (size_t i = 0; i < schema->count; i++)
-        schema->fields[i].not_null = false;
-    if (marks_missing(sync))
-        schema_add(schema, "_missing", (Type){.kind = TYPE_STRING});
-    schema_add(schema, "_op", (Type){.kind = TYPE_STRING});
-    schema_add(schema, "_position", (Type){.kind = TYPE_INT64});
-}
-
-static void share_types(const Schema *columns, const GPtrArray *selections)
-{
-    for (guint i = 0; selections && i < selections->len; i++) {
-        Schema *other = ((Selection *)selections->pdata[i])->columns_read;
-
-        for (size_t j = 0; j < other->count; j++) {
-            gssize same = schema_find(columns, other->fields[j].name);
-            if (same >= 0 && g_str_equal(columns->fields[same].name, other->fields[j].name))
-                other->fields[j].type = columns->fields[same].type;
-        }
-    }
-}
-
-bool sync_shape(Sync *sync, GError **error)
-{
-    Schema *written = sync->table->written;
-    json_t *names = json_array();
-
-    share_types(sync->table->columns, sync->feed->selections);
-    sync->context.changes = sync->changes = schema_copy(sync->table->columns);
-
-    bool chosen = choose_key(sync, error);
-    add_change_columns(sync, sync->changes);
-    g_autoptr(json_t) terms =
-        json_pack("{s:o, s:s}", "key", names, "keeps", keeping_names[sync->keeping]);
-    if (!chosen)
-        return false;
-    /* Files then record the range of this key; in an audit trail, no key is unique. */
-    for (size_t i = 0; i < written->count; i++)
-        written->fields[i].key_position = 0;
-    for (size_t i = 0; i < sync->context.key_count; i++) {
-        Field *field = &written->fields[sync->context.key[i]];
-
-        field->key_position = sync->keeping == KEEP_CURRENT ? (int)i + 1 : 0;
-        json_array_append_new(names, json_string(field->name));
-    }
-    sync->key_schema = key_schema_new(written, sync->context.key, sync->context.key_count);
-    if (sync->keeping == KEEP_CHANGES) {
-        if (schema_find(written, "_op") >= 0 || schema_find(written, "_position") >= 0 ||
-            (marks_missing(sync) && schema_find(written, "_missing") >= 0))
-            return fail(error, LADLE_ERROR_INVALID,
-                        "an audit trail needs the names _op%s and _position; leave that column out "
-                        "with \"columns\", or rename it in a query",
-                        marks_missing(sync) ? ", _missing" : "");
-        add_change_columns(sync, written);
-    }
-    return record_terms(sync, g_steal_pointer(&terms), error);
-}
-
-/* Whether every value of the one type is the same value in the other. */
-static bool widens(Type from, Type to)
-{
-    Field field = {"", .type = from}, other = {"", .type = to};
-    g_autoptr(Schema) common = schema_copy(&(Schema){.count = 1, .fields = &field});
-    bool is_number =
-        from.kind == TYPE_DECIMAL || (from.kind >= TYPE_INT8 && from.kind <= TYPE_INT64);
-
-    g_free(dataset_merge_columns(common, &(Schema){.count = 1, .fields = &other}));
-    return type_equal(common->fields[0].type, to) && from.list == to.list &&
-           to.kind != TYPE_BINARY && (to.kind != TYPE_STRING || is_number || from.kind == to.kind);
-}
-
-/* Of a column whose type in the files is as it was, or that is in the directories' names. */
-static bool check_altered(Sync *sync, GError **error)
-{
-    const json_t *before = json_object_get(saved_record(sync), "history");
-    const json_t *now = json_object_get(sync->record, "history");
-    const Schema *written = sync->table->written, *stored = sync->manifest->columns;
-    bool keyed = sync->context.key_count > 0;
-
-    for (size_t i = 0; before && now && i < written->count; i++) {
-        const Field *field = &written->fields[i];
-        gssize old = schema_find(stored, field->name);
-
-        if ((old >= 0 && !type_equal(stored->fields[old].type, field->type)) ||
-            !sync->context.database->driver->changes->altered(before, now, field->name, keyed))
-            continue;
-        if (!keyed)
-            return fail(error, LADLE_ERROR_CONFLICT,
-                        "column \"%s\" was altered, and without a key its new values cannot be "
-                        "matched to the rows in %s; " RELOAD_ADVICE,
-                        field->name, sync->table->target);
-        sync->drifted = true;
-    }
-    return true;
-}
-
-static bool check_drift(Sync *sync, GError **error)
-{
-    const Schema *before = sync->manifest->columns, *now = sync_stored(sync);
-    const char *target = sync->table->target;
-
-    sync->drifted = before->count != now->count;
-    for (size_t i = 0; i < before->count; i++) {
-        const Field *old = &before->fields[i];
-        gssize index = schema_find(now, old->name);
-
-        if (index < 0 || !g_str_equal(now->fields[index].name, old->name))
-            return fail(
-                error, LADLE_ERROR_CONFLICT,
-                "%s has the column \"%s\", which was dropped, renamed or left out; " RELOAD_ADVICE,
-                target, old->name);
-
-        Type type = now->fields[index].type;
-        if (!type_equal(old->type, type) && !widens(old->type, type))
-            return fail(
-                error, LADLE_ERROR_CONFLICT,
-                "column \"%s\" is %s in %s, and has become %s, which is not wider; " RELOAD_ADVICE,
-                old->name, type_name(old->type).text, target, type_name(type).text);
-        sync->drifted |= (size_t)index != i || !type_equal(old->type, type);
-    }
-    if (sync->keeping == KEEP_ROWS && now->count > before->count)
-        return fail(error, LADLE_ERROR_CONFLICT,
-                    "it has gained a column, and without a key its values cannot be matched to "
-                    "the rows in %s; " RELOAD_ADVICE,
-                    target);
-    if (!check_altered(sync, error))
-        return false;
-    /* ALTER TABLE gives rows new values that no method sees. */
-    bool is_trail = json_is_false(json_object_get(sync->context.options, "merge"));
-    bool only_arrive =
-        sync->keeping == KEEP_ROWS || (is_trail && sync->method->plain_kind == CHANGE_INSERT);
-    if (sync->drifted && !only_arrive) {
-        sync->context.reread = true;
-        sync->context.position = NULL;
-    }
-    return true;
-}
-
-bool sync_prepare(Sync *sync, PublicationSpec *spec, GError **error)
-{
-    spec->evolves = sync->manifest;
-    if (spec->mode == MODE_APPEND && !sync->exists)
-        spec->mode = MODE_CREATE;
-    return sync->context.planned = !sync->manifest || check_drift(sync, error);
 }
 
 static void load_spans(Sync *sync)
@@ -411,6 +222,7 @@ json_t *sync_split(Sync *sync, Publication *publication, Run *run, size_t count,
     g_autoptr(json_t) given = sync->feed->split(sync->feed, count, error);
     if (!given)
         return NULL;
+    sync->feed->rereads |= sync->context.reread;
     sync->whole = sync->feed->whole || (sync->method->sees_deletes && !sync->context.position);
 
     bool joins = sync->exists && !sync->whole;

@@ -12,6 +12,8 @@ const Option incremental_options[] = {
      .help = "Where to start in that column, if the directory has no position yet"},
     {"overlap", OPTION_INTEGER, .maximum = INT64_MAX / MICROS_PER_SECOND,
      .help = "How far below its highest value that column can still get one; seconds for times"},
+    {"check", OPTION_BOOLEAN,
+     .help = "Count the source's rows in each run, to notice those that this column hides (true)"},
     {"merge", OPTION_BOOLEAN,
      .help = "Keep one current row per key; false keeps every change (true if there is a key)"},
     {"publication", OPTION_STRING,
@@ -46,9 +48,10 @@ static bool check_incremental(const json_t *request, const json_t *incremental, 
     if (method->needs_column && !has_column)
         return fail(error, LADLE_ERROR_INVALID, "the method %s needs \"incremental.column\"",
                     method->name);
-    if (!method->needs_column && (has_column || json_object_get(incremental, "last_value")))
+    if (!method->needs_column && (has_column || json_object_get(incremental, "last_value") ||
+                                  json_object_get(incremental, "check")))
         return fail(error, LADLE_ERROR_INVALID,
-                    "the method %s takes neither \"column\" nor \"last_value\"", method->name);
+                    "the method %s takes none of \"column\", \"last_value\" and \"check\"", method->name);
     if (method != &log_method && json_object_get(incremental, "publication"))
         return fail(error, LADLE_ERROR_INVALID, "\"publication\" is only for the method log");
     if (json_object_get(request, "inline_lob_limit") ||

@@ -20,6 +20,7 @@ typedef struct {
     char *directory;
     GPtrArray *files; /* of OldFile */
     json_t *written;
+    Lot displaced;
 } Group;
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     GArray *flags;
     BatchWriter *writer;
     bool found;
+    Lot displaced;
 } Pass;
 
 static void pass_clear(Pass *pass)
@@ -58,8 +60,7 @@ static Pass pass_new(Rewrite *rewrite)
                   batch_new(rewrite->sync->key_schema),
                   batch_new(sync_stored(rewrite->sync)),
                   g_array_new(FALSE, TRUE, sizeof(bool)),
-                  NULL,
-                  false};
+.found = false};
 }
 
 /* Runs a job until it succeeds or may not be tried again, which ends the others too. */
@@ -125,6 +126,9 @@ static bool copy_rows(void *context, Batch *batch, bool *enough, GError **error)
         changed = flag_changed(pass, pass->keys, error);
     }
     if (changed > 0) {
+        pass->displaced.rows += changed;
+        if (pass->rewrite->sync->feed->sums_keys)
+            pass->displaced.key_sum += key_batch_sum(pass->keys, (bool *)pass->flags->data, true);
         batch_clear(rows = pass->kept);
         batch_append_unflagged(rows, batch, (bool *)pass->flags->data);
     }
@@ -164,6 +168,7 @@ static bool copy_group(Rewrite *rewrite, size_t index, GError **error)
             !dataset_check_file(rewrite->dataset, old, error))
             return false;
     }
+    group->displaced = pass.displaced;
     return pass.writer && pass.writer->finish(pass.writer, error);
 }
 
@@ -186,7 +191,7 @@ static Group *add_group(Rewrite *rewrite, const OldFile *file)
 {
     Group *group = g_new(Group, 1);
 
-    *group = (Group){store_parent(file->name), g_ptr_array_new(), json_array()};
+    *group = (Group){store_parent(file->name), g_ptr_array_new(), .written = json_array()};
     g_ptr_array_add(rewrite->groups, group);
     return group;
 }
@@ -267,6 +272,8 @@ static void hand_over(const Rewrite *rewrite, json_t *removed)
         for (guint j = 0; j < group->files->len; j++)
             json_array_append_new(removed, json_string(((OldFile *)group->files->pdata[j])->name));
         rewrite->sync->files_rewritten += group->files->len;
+        rewrite->sync->displaced.rows += group->displaced.rows;
+        rewrite->sync->displaced.key_sum += group->displaced.key_sum;
         json_array_foreach (group->written, index, file) {
             json_object_set_new(file, "partition", json_string(group->directory));
             if (json_get_integer(file, "rows", 0) > 0)

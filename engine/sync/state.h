@@ -7,8 +7,6 @@
 #include "engine/sync/key_set.h"
 #include "engine/sync/sync.h"
 
-#define RELOAD_ADVICE "run it once with \"mode\":\"replace\" to reload the table"
-
 typedef enum {
     KEEP_CURRENT, /* one row per key */
     KEEP_CHANGES, /* every change, with _op and _position */
@@ -25,6 +23,7 @@ typedef struct {
 typedef struct {
     uint32_t number;
     int64_t rows, deletes;
+    uint64_t key_sum; /* of the rows that are no deletes, if the feed `sums_keys` */
 } Lot;
 
 struct Sync {
@@ -56,8 +55,19 @@ struct Sync {
     json_t *state_files; /* as ChangeFeed.finish gave them */
     json_t *removed;     /* the names of the target's files that give way */
     size_t files_rewritten;
+    Lot displaced; /* the rows that left those files */
     bool has_news;
 };
+
+/* The "incremental" of the manifest that this refresh builds on; or NULL. */
+static inline const json_t *sync_saved_record(const Sync *sync)
+{
+    return sync->manifest ? json_object_get(sync->manifest->json, "incremental") : NULL;
+}
+
+/* In plan.c. Takes `fields`: what a position depends on. They join the record, and must be as they
+ * were. */
+bool sync_record_terms(Sync *sync, json_t *fields, GError **error);
 
 /* In changes.c. */
 BatchReader *sync_read(Origin *origin, const ImportTable *table, const json_t *range,

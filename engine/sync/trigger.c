@@ -55,36 +55,22 @@ static bool add_ranges(TriggerFeed *feed, json_t *ranges, const Selection *selec
     return parts != NULL;
 }
 
-static bool read_summary(TriggerFeed *feed, GError **error)
+static bool take_summary(void *taker, const Batch *batch, GError **error)
 {
-    const SyncContext *context = feed->context;
-    g_autoptr(json_t) ranges =
-        context->scan->split(context->snapshot, &feed->summary, 1, context->cancel, error);
-    g_autoptr(BatchReader) reader =
-        ranges ? context->scan->read(context->snapshot, &feed->summary, json_array_get(ranges, 0),
-                                     context->cancel, error)
-               : NULL;
-    g_autoptr(Batch) batch = reader ? batch_new(reader->schema) : NULL;
+    TriggerFeed *feed = taker;
+    const Column *columns = batch->columns;
 
-    while (reader && reader->read(reader, batch, error)) {
-        const Column *columns = batch->columns;
+    if (!feed->round)
+        feed->round = g_strndup(columns[SUMMARY_ROUND].bytes->str,
+                                column_bytes(&columns[SUMMARY_ROUND], 0).size);
+    for (size_t row = 0; row < batch->rows && columns[SUMMARY_FIRST].valid[row]; row++) {
+        EntryRun run = {columns[SUMMARY_FIRST].integers[row], columns[SUMMARY_LAST].integers[row]};
 
-        if (batch->rows == 0)
-            return feed->round || fail(error, LADLE_ERROR_CONFLICT, "its shadow table is damaged");
-        if (!feed->round)
-            feed->round = g_strndup(columns[SUMMARY_ROUND].bytes->str,
-                                    column_bytes(&columns[SUMMARY_ROUND], 0).size);
-        for (size_t row = 0; row < batch->rows && columns[SUMMARY_FIRST].valid[row]; row++) {
-            EntryRun run = {columns[SUMMARY_FIRST].integers[row],
-                            columns[SUMMARY_LAST].integers[row]};
-
-            feed->feed.whole |= columns[SUMMARY_TRUNCATED].integers[row];
-            feed->feed.estimated_rows += run.last - run.first + 1;
-            g_array_append_val(feed->runs, run);
-        }
-        batch_clear(batch);
+        feed->feed.whole |= columns[SUMMARY_TRUNCATED].integers[row];
+        feed->feed.estimated_rows += run.last - run.first + 1;
+        g_array_append_val(feed->runs, run);
     }
-    return false;
+    return true;
 }
 
 static bool check_key(const TriggerFeed *feed, GError **error)
@@ -108,8 +94,10 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
     const json_t *position = context->position;
     g_autoptr(json_t) ranges = json_array();
 
-    if (!check_key(feed, error) || !read_summary(feed, error))
+    if (!check_key(feed, error) || !sync_scan(context, &feed->summary, take_summary, feed, error))
         return NULL;
+    if (!feed->round)
+        return fail_null(error, LADLE_ERROR_CONFLICT, "its shadow table is damaged; install its triggers again");
 
     bool follows = g_str_equal(feed->round, json_get_string(position, "round", "")) ||
                    g_str_equal(feed->round, json_get_string(position, "previous", ""));

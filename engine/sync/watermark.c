@@ -1,20 +1,28 @@
 /* Each run reads the rows at or above the floor, and those without a value, and drops the ones that
  * were delivered before. Beside the floor, a position has "last_value", the highest so far;
- * "least"; "numbering" and "ahead", of the column's sequence; and "seen":
+ * "least"; "numbering", "ahead" and "topped", of the column's sequence; "census"; and "seen":
  * {"name","count","sum","of"}, the file of seen_rows.h and the types that were hashed. */
 #include "engine/sync/watermark.h"
 
 #include "core/convert.h"
+#include "engine/sync/census.h"
 #include "engine/sync/deletions.h"
 #include "engine/sync/seen_rows.h"
 #include "engine/sync/watermark_floor.h"
 #include "engine/verify/row_hash.h"
+
+/* What the latest attempt at a range has read. */
+typedef struct {
+    Level highest;
+    int64_t rows; /* within the filter, whether they were delivered before or not */
+} Reach;
 
 typedef struct {
     ChangeFeed feed;
     const SyncContext *context;
     bool appends;
     Floor *floor;
+    Census *census; /* or NULL */
     Selection narrowed;
     Selection from_least; /* for reading every row again */
 
@@ -24,7 +32,7 @@ typedef struct {
     GArray *hashed;     /* of size_t: the columns that tell a delivered row */
     size_t range_count;
     HashList *lists; /* per range, as is the next */
-    Level *highest;
+    Reach *reaches;
 } WatermarkFeed;
 
 typedef struct {
@@ -35,7 +43,7 @@ typedef struct {
     size_t column;
     SeenRows *seen; /* or NULL */
     HashList *list;
-    Level *highest;
+    Reach *reach;
     Batch *levels; /* the column in its own type, where it is read as another */
     Batch *kept;
     GArray *hashes;
@@ -72,13 +80,15 @@ static bool note_window(WindowReader *reader, const Batch *batch, const uint64_t
                         GError **error)
 {
     const Column *levels = levels_of(reader, batch);
-    Level floor = reader->feed->floor->next;
+    Level floor = reader->feed->floor->next, resting = reader->feed->floor->resting;
 
+    reader->reach->rows += reader->left ? 0 : (int64_t)batch->rows;
     for (size_t row = 0; row < batch->rows; row++) {
         Level level = level_at(levels, row);
 
-        *reader->highest = level_max(*reader->highest, level);
-        if (level.set && floor.set && level.value < floor.value)
+        reader->reach->highest = level_max(reader->reach->highest, level);
+        if (level.set && floor.set && level.value < floor.value &&
+ !(resting.set && level.value == resting.value))
             continue;
         *hashes = *hashes ?: hash_rows(reader, batch);
         if (!hash_list_add(reader->list, (*hashes)[row], error))
@@ -150,12 +160,13 @@ static BatchReader *read_range(ChangeFeed *base, const json_t *range, const Canc
         .left = left,
         .column = (size_t)schema_find(selection->columns_read, feed->floor->mark.field.name),
         .list = &feed->lists[index],
-        .highest = &feed->highest[index],
+        .reach = &feed->reaches[index],
         .levels = batch_new(feed->floor->schema),
         .kept = batch_new(selection->columns_read),
         .hashes = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
     };
     hash_list_clear(reader->list);
+    reader->reach->rows = 0;
     if (feed->seen &&
         !(reader->seen = seen_rows_load(context, json_get_string(feed->seen, "name", ""),
                                         json_get_integer(feed->seen, "count", 0), cancel, error)))
@@ -218,22 +229,15 @@ static void warn_of_limits(const Floor *floor, const SyncContext *context)
 
     if (!mark->assigned && !overlaps)
         run_warn(context->run,
-                 "the database does not assign \"%s\" of %s, so a row that is written with a lower "
-                 "value than an earlier one is missed; \"incremental.overlap\" and the method diff "
-                 "allow for that",
+                 "the database does not assign \"%s\" of %s, so a row may come with a lower value than "
+                 "an earlier one; \"incremental.overlap\" and the method diff allow for that",
                  mark->field.name, context->table->label);
     if (mark->blind && !overlaps)
         run_warn(
             context->run,
-            "open transactions cannot be seen (%s), so refreshes of %s overlap by an hour, and "
-            "miss the rows of a transaction that takes longer; \"incremental.overlap\" sets how "
-            "far",
+            "open transactions cannot be seen (%s), so refreshes of %s overlap by an hour; "
+            "\"incremental.overlap\" allows for transactions that take longer",
             mark->blind, context->table->label);
-    if (floor->hidden_filter)
-        run_warn(context->run,
-                 "a row that %s stops giving may stay in the files, since its filter cannot be "
-                 "told from the rest; move it to \"where\", or use the method diff",
-                 context->table->label);
 }
 
 static json_t *split(ChangeFeed *base, size_t count, GError **error)
@@ -241,10 +245,14 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
     WatermarkFeed *feed = (WatermarkFeed *)base;
     const SyncContext *context = feed->context;
     const Watermark *mark = &feed->floor->mark;
-    const Selection *wanted = context->reread ? &feed->from_least : &feed->narrowed;
 
+    if (feed->census && context->run && !census_take(feed->census, &base->rereads, error))
+        return NULL;
+
+    bool all = context->reread || base->rereads;
+    const Selection *wanted = all ? &feed->from_least : &feed->narrowed;
     feed->chosen = wanted->where ? wanted : context->selection;
-    feed->seen = json_object_get(context->position, "seen");
+    feed->seen = all ? NULL : json_object_get(context->position, "seen");
     choose_hashed(feed);
 
     g_autofree char *types = hashed_types(feed);
@@ -259,13 +267,13 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
     /* One range lets an index find the few rows of a refresh, and counts equal rows in one place.
      */
     g_autoptr(json_t) ranges = json_array();
-    if (!add_ranges(feed, ranges, feed->chosen, context->position ? 1 : count, error) ||
+    if (!add_ranges(feed, ranges, feed->chosen, context->position && !all ? 1 : count, error) ||
         (feed->floor->left_sql && !add_ranges(feed, ranges, &feed->floor->left, 1, error)))
         return NULL;
     base->estimated_rows = feed->chosen->estimated_rows;
     feed->range_count = json_array_size(ranges);
     feed->lists = g_new0(HashList, feed->range_count);
-    feed->highest = g_new0(Level, feed->range_count);
+    feed->reaches = g_new0(Reach, feed->range_count);
     return g_steal_pointer(&ranges);
 }
 
@@ -311,9 +319,12 @@ static json_t *finish(ChangeFeed *base, json_t *files, GError **error)
     const json_t *before = feed->context->position;
     Level highest = before ? level_parse(floor, json_get_string(before, "last_value", NULL))
                            : (Level){floor->start.set, floor->start.value - feed->appends};
+    int64_t rows = 0;
 
-    for (size_t i = 0; i < feed->range_count; i++)
-        highest = level_max(highest, feed->highest[i]);
+    for (size_t i = 0; i < feed->range_count; i++) {
+        highest = level_max(highest, feed->reaches[i].highest);
+        rows += feed->reaches[i].rows;
+    }
 
     g_autoptr(json_t) position =
         json_pack("{s:o, s:o, s:O*, s:O*}", "last_value", level_to_json(floor, highest), "floor",
@@ -323,7 +334,16 @@ static json_t *finish(ChangeFeed *base, json_t *files, GError **error)
         json_object_set_new(position, "least", level_to_json(floor, floor->least));
     if (floor->ahead)
         json_object_set_new(position, "ahead", json_true());
+    if (floor->topped)
+        json_object_set_new(position, "topped", json_true());
+    if (feed->census)
+        json_object_set_new(position, "census", census_finish(feed->census, rows, base->rereads));
     return record_seen(feed, position, files, error) ? g_steal_pointer(&position) : NULL;
+}
+
+static bool check(ChangeFeed *base, const MergeBalance *balance, GError **error)
+{
+    return census_check(((WatermarkFeed *)base)->census, balance, error);
 }
 
 static void feed_free(ChangeFeed *base)
@@ -333,7 +353,8 @@ static void feed_free(ChangeFeed *base)
     for (size_t i = 0; i < feed->range_count; i++)
         hash_list_clear(&feed->lists[i]);
     g_free(feed->lists);
-    g_free(feed->highest);
+    g_free(feed->reaches);
+    census_free(feed->census);
     g_array_unref(feed->hashed);
     g_ptr_array_unref(base->selections);
     floor_free(feed->floor);
@@ -366,6 +387,11 @@ static ChangeFeed *open_feed(const SyncContext *context, bool appends, GError **
         g_ptr_array_add(feed->feed.selections, &feed->from_least);
     if (floor->left_sql)
         g_ptr_array_add(feed->feed.selections, &floor->left);
+    if (json_get_boolean(context->options, "check", true)) {
+        feed->census = census_new(context, floor, appends, feed->feed.selections);
+        feed->feed.sums_keys = census_reads_keys(feed->census);
+        feed->feed.check = check;
+    }
     return &feed->feed;
 }
 

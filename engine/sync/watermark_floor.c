@@ -96,11 +96,7 @@ static bool find_least(Floor *floor, const SyncContext *context, GError **error)
     const char *saved = json_get_string(context->position, "least", NULL);
     g_autoptr(GError) cause = NULL;
 
-    if (saved) {
-        floor->least = level_parse(floor, saved);
-        floor->least_where = context->database->driver->changes->narrow(
-            context->session, context->selection, &floor->mark.field, saved, false);
-    }
+    floor->least = level_parse(floor, saved);
     if (context->position || !floor->start.set)
         return true;
 
@@ -230,8 +226,14 @@ static bool check_numbering(Floor *floor, const SyncContext *context, GError **e
     Level last = level_parse(floor, json_get_string(context->position, "last_value", NULL));
     Level highest = level_parse(floor, floor->mark.highest);
     Level next = level_parse(floor, floor->mark.next_number);
-    bool set_back =
-        json_get_boolean(context->position, "ahead", false) && next.set && next.value <= last.value;
+    bool reaches_last = highest.set && (!last.set || highest.value >= last.value);
+
+    floor->hidden_sequence = now && !next.set;
+    floor->topped = floor->hidden_sequence && reaches_last;
+    floor->lost_highest = json_get_boolean(context->position, "topped", false) && !reaches_last;
+
+    bool set_back = (json_get_boolean(context->position, "ahead", false) || floor->lost_highest) &&
+                    next.set && next.value <= last.value;
     bool made_anew =
         before && now && !json_differ_in(before, now, "type") &&
         json_differ_in(before, now, "sequence") &&
@@ -275,15 +277,13 @@ static void select_left(Floor *floor, const SyncContext *context, const char *st
 
     g_autoptr(Schema) named = key_schema_new(mark->columns, (size_t *)key->data, key->len);
     if (selection->query || !is_primary(mark->columns, key)) {
-        floor->hidden_filter = !ops->leavers && (selection->query || selection->where);
-        if (ops->leavers)
-            floor->left.query = floor->left_sql = ops->leavers(
-                context->session, selection, named, &mark->field, start, &floor->hidden_filter);
+        floor->left.query = floor->left_sql =
+            ops->leavers(context->session, selection, named, mark, start);
     } else if (selection->where) {
         floor->left = *selection;
         floor->left.columns = floor->left_columns = json_pack("[s]", mark->field.name);
         floor->left.where = floor->left_sql =
-            ops->narrow(context->session, selection, &mark->field, start, true);
+            ops->narrow(context->session, selection, mark, start, true);
         for (size_t i = 0; i < named->count; i++)
             if (!g_str_equal(named->fields[i].name, mark->field.name))
                 json_array_append_new(floor->left_columns, json_string(named->fields[i].name));
@@ -313,12 +313,22 @@ static bool find_floor(Floor *floor, const SyncContext *context, bool appends, G
     if (!find_start(floor, context, appends, error) || !find_least(floor, context, error))
         return false;
 
+    /* When a default changes, only a merge can take the rows that have it for a second time. */
+    bool upserts = !appends && !json_is_false(json_object_get(context->options, "merge"));
+    if (upserts)
+        floor->resting = level_parse(floor, mark->resting);
+    if (!floor->resting.set)
+        g_clear_pointer(&mark->is_resting, g_free);
+
+    g_autoptr(json_t) least = level_to_json(floor, floor->least);
     g_autoptr(json_t) start = level_to_json(floor, floor->start);
     const char *text = json_string_value(start);
     if (text)
-        floor->where = ops->narrow(context->session, context->selection, &mark->field, text, false);
-
-    if (!appends && !json_is_false(json_object_get(context->options, "merge")))
+        floor->where = ops->narrow(context->session, context->selection, mark, text, false);
+    if (floor->least.set)
+        floor->least_where = ops->narrow(context->session, context->selection, mark,
+                                         json_string_value(least), false);
+    if (upserts)
         select_left(floor, context, text);
     /* The floor must then rise with the rows outside the filter too. */
     if (floor->left_sql)
@@ -326,7 +336,7 @@ static bool find_floor(Floor *floor, const SyncContext *context, bool appends, G
     if (!text && !context->position)
         g_clear_pointer(&floor->left_sql, g_free);
 
-    g_autofree char *window = ops->narrow(context->session, &surveyed, &mark->field, text, false);
+    g_autofree char *window = ops->narrow(context->session, &surveyed, mark, text, false);
     surveyed.where = window;
     return ops->survey(context->session, &surveyed,
                        json_get_boolean(context->table->request, "row_security", false), mark,

@@ -25,13 +25,16 @@ typedef struct {
     char *where; /* that selects them; NULL without a start */
     /* Where "last_value" started a new directory: no row below it is ever wanted. */
     Level least;
-    char *least_where; /* that selects the others, for a run that has a position; or NULL */
+    char *least_where; /* that selects the others, or NULL */
     /* The key and the column of those of them that may have left the filter, and must go. */
     Selection left;
     char *left_sql; /* that it borrows; NULL if there is nothing to look for */
     json_t *left_columns;
-    bool hidden_filter; /* rows may leave the query in a way that cannot be seen */
+    Level resting; /* Watermark.resting */
     bool ahead;         /* the column's sequence is past every value */
+    bool hidden_sequence; /* there is one, and its next number cannot be read */
+    bool topped;        /* it is hidden, and the table has the highest value so far */
+    bool lost_highest;  /* the last run was `topped`, and that value is gone */
     Level next;         /* the floor after this run */
     json_t *pending;    /* or NULL */
 } Floor;

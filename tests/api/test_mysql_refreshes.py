@@ -117,7 +117,13 @@ def test_new_rows_with_a_zero_date_arrive_once(serve_mysql, mysql_db, lake, decl
     assert ids(lake) == [1, 2, 3]
 
 
-def test_a_default_from_the_past_is_warned_of(mysql_service, mysql_db):
-    mysql_db.execute("CREATE TABLE t (id int PRIMARY KEY, u datetime DEFAULT '1970-01-01' ON UPDATE NOW())")
-    run = mysql_service.run_import(table="t", incremental={"method": "lastmodified", "column": "u"})
-    assert "does not assign" in run["warnings"][0]
+@pytest.mark.parametrize("declared", ["timestamp", "datetime"])
+def test_new_rows_with_a_default_from_the_past_arrive_once(serve_mysql, mysql_db, lake, declared):
+    mysql_db.execute(f"""CREATE TABLE t (id int PRIMARY KEY, u {declared} NOT NULL DEFAULT '1971-01-01' ON UPDATE NOW());
+        INSERT INTO t VALUES (1, '2024-01-01'), (2, DEFAULT)""")
+    service, since = serve_mysql("sessionVariables=time_zone='-00:30'"), {"method": "lastmodified", "column": "u"}
+    assert service.run_import(table="t", incremental=since)["rows"] == 2
+    mysql_db.execute("INSERT INTO t (id) VALUES (3)")
+    runs = [service.run_import(table="t", incremental=since) for _ in range(2)]
+    assert [(run["rows"], run["warnings"]) for run in runs] == [(1, []), (0, [])]
+    assert ids(lake) == [1, 2, 3]

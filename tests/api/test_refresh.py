@@ -162,7 +162,7 @@ def test_bad_requests(service, db, lake, table):
     db.execute("CREATE TABLE pair (a int, b int, at timestamp, PRIMARY KEY (a, b))")
     assert "must be one of" in refusal(service, {"method": "guess"})
     assert "incremental.column" in refusal(service, {"method": "append"})
-    assert "neither" in refusal(service, {**DIFF, "column": "k"})
+    assert "none of" in refusal(service, {**DIFF, "column": "k"})
     assert "incremental.key" in refusal(service, {**DIFF, "key": "kk"})
     assert "unique" in refusal(service, {**APPEND, "key": "g"})
     half_a_key = {"table": "pair", "columns": ["a", "at"], "incremental": {"method": "lastmodified", "column": "at"}}

@@ -77,11 +77,64 @@ def test_lastmodified_removes_a_row_that_leaves_the_filter(service, db, lake, ty
         assert [(int(k),) for (k,) in held(lake, "k")] == db.rows("SELECT k FROM t WHERE s = 'open' ORDER BY k")
 
 
-def test_a_filter_that_cannot_be_taken_off_is_warned_of(service, db):
-    db.execute("CREATE TABLE t (k int, at timestamptz DEFAULT now())")
-    query = "SELECT k, max(at) AS at FROM t GROUP BY k HAVING count(*) = 1"
-    run = service.run_import(query=query, target_dir="out", incremental={**LASTMODIFIED, "key": "k"})
-    assert "stops giving" in run["warnings"][0]
+@pytest.mark.parametrize(
+    ("source", "plain"),
+    [
+        ({"table": "t", "where": "k IN (1, 2, 3)"}, True),
+        ({"query": 'SELECT k, at, extract(year FROM at) y FROM public."t" AS a WHERE $CONDITIONS ORDER BY k'}, True),
+        ({"query": "SELECT * FROM v"}, False),
+        ({"query": "SELECT k, max(at) AS at FROM t GROUP BY k"}, False),
+        ({"query": "SELECT t.* FROM t, (VALUES (1)) one"}, False),
+        ({"table": "t", "row_security": True}, False),
+    ],
+)
+def test_only_a_row_that_is_gone_from_a_plain_table_counts_as_deleted(service, db, lake, source, plain):
+    db.execute("""CREATE TABLE t (k int PRIMARY KEY, at timestamptz DEFAULT now()); CREATE VIEW v AS TABLE t;
+                  INSERT INTO t VALUES (1, '2020-01-01'), (2, '2020-01-02')""")
+    request = {**source, "target_dir": "t", "incremental": {**LASTMODIFIED, "key": "k"}}
+    service.run_import(**request)
+    db.execute("DELETE FROM t WHERE k = 1")
+    if not plain:
+        assert "rows have left it" in service.failed_import(**request)
+        return
+    assert "1 rows that were deleted" in service.run_import(**request)["warnings"][0]
+    db.execute("INSERT INTO t VALUES (1), (3)")
+    assert service.run_import(**request)["warnings"] == []
+    assert held(lake, "k") == [(1,), (2,), (3,)]
+
+
+def test_append_gets_an_old_row_that_enters_the_filter(service, db, lake):
+    db.execute("CREATE TABLE t (k serial PRIMARY KEY, done bool); INSERT INTO t (done) VALUES (false), (true)")
+    refresh(service, APPEND, where="done")
+    db.execute("UPDATE t SET done = true")
+    assert [refresh(service, APPEND, where="done")["reloaded"] for _ in range(2)] == [True, False]
+    assert held(lake, "k") == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    ("change", "then"),
+    [
+        ("DELETE FROM t WHERE k > 2; SELECT setval('t_k_seq', 2); INSERT INTO t DEFAULT VALUES", "set back"),
+        ("SELECT setval('t_k_seq', 1); INSERT INTO t DEFAULT VALUES", "below the position"),
+        ("DELETE FROM t WHERE k > 2", None),
+    ],
+)
+def test_a_sequence_that_the_role_cannot_read(start_service, db, lake, change, then):
+    role = f"{db.name}_reader"
+    db.execute(f"""CREATE TABLE t (k serial, v int); INSERT INTO t (v) SELECT generate_series(1, 4);
+                   CREATE ROLE {role} LOGIN PASSWORD 'secret'; GRANT SELECT ON t TO {role}""")
+    url = f"postgresql://{role}:secret@{db.server.host}:{db.server.port}/{db.name}"
+    service = start_service(connections={"db": url}, stores={"lake": lake.settings})
+    for harmless in ("SELECT", "DELETE FROM t WHERE k = 1; INSERT INTO t DEFAULT VALUES"):
+        db.execute(harmless)
+        refresh(service, APPEND)
+    db.execute(change)
+    assert "GRANT SELECT on the sequence" in service.failed_import(table="t", incremental=APPEND)
+    db.execute(f"GRANT SELECT ON t_k_seq TO {role}")
+    if then:
+        assert then in service.failed_import(table="t", incremental=APPEND)
+    else:
+        assert refresh(service, APPEND)["changes"] == 0
 
 
 @pytest.mark.parametrize("setback", ["setval('t_k_seq', 2)", "setval('t_k_seq', 3, false)"])

@@ -14,7 +14,7 @@ def refresh(service, site):
     """refresh(method, column, request, **incremental) refreshes `out` from t, and gives the number of changes."""
 
     def run(method, column=None, request=None, **incremental):
-        source = {} if "query" in (request or {}) else {"table": site.name("t")}
+        source = {} if {"query", "table"} & set(request or {}) else {"table": site.name("t")}
         incremental = {"method": method, "column": column, **incremental}
         return service.run_import(**source, **(request or {}), target_dir="out", incremental=incremental)["rows"]
 
@@ -125,3 +125,48 @@ def test_an_added_column_repeats_no_row_and_brings_none_from_before_last_value(s
         refresh("append", "k", merge=merge)
     assert refresh("append", "k", merge=merge) == 0
     assert held(lake, "out", "v", "more4") == [(2, None), (3, None), (4, 4), (5, 5)]
+
+
+@pytest.mark.parametrize("way", ["join", "subquery"])
+@pytest.mark.parametrize("swap", [False, True], ids=["leaves", "swaps"])
+def test_lastmodified_stops_when_another_table_decides_over_a_row(service, site, lake, refresh, way, swap):
+    table = site.create("t", STAMPED)
+    site.create("u", "wanted int", [(1,), (3,)])
+    site.insert("{t} (v, changed)", [(v, datetime(2020, 1, v)) for v in (1, 2, 3)])
+    source = {
+        "join": {"query": site.sql("SELECT k, v, changed FROM {t} a JOIN {u} b ON a.v = b.wanted")},
+        "subquery": {"table": table, "where": site.sql("v IN (SELECT wanted FROM {u})")},
+    }[way]
+    assert refresh("lastmodified", "changed", source, key="k") == 2
+    site.execute("INSERT INTO {t} (v) VALUES (3)", "UPDATE {t} SET changed = {now} WHERE v = 3")
+    assert [refresh("lastmodified", "changed", source, key="k") for _ in range(2)] == [2, 0]
+
+    site.execute("UPDATE {u} SET wanted = 2 WHERE wanted = 1" if swap else "DELETE FROM {u} WHERE wanted = 1")
+    before = lake.files()
+    incremental = {"method": "lastmodified", "column": "changed", "key": "k"}
+    assert "Use the method diff" in service.failed_import(**source, target_dir="out", incremental=incremental)
+    assert lake.files() == before
+    assert [refresh("lastmodified", "changed", source, key="k", check=check) for check in (False, True)] == [0, 0]
+
+
+@pytest.mark.parametrize("method", ["append", "lastmodified"])
+def test_a_row_that_appears_below_the_position_is_merged_or_stops_the_run(service, site, lake, refresh, method):
+    table = site.create("t", STAMPED)
+    site.insert("{t} (v, changed)", [(v, datetime(2020, 1, v)) for v in (2, 3)])
+    trail = {"table": table, "incremental": {"method": method, "column": "changed", "merge": False}}
+    service.run_import(**trail)
+    refresh(method, "changed")
+    site.insert("{t} (v, changed)", [(1, datetime(2020, 1, 1))])
+    assert "1 rows have appeared" in service.failed_import(**trail)
+    assert [refresh(method, "changed") for _ in range(2)] == [3, 0]
+    assert held(lake, "out", "v") == [(1,), (2,), (3,)]
+
+
+def test_an_update_does_not_hide_a_row_below_the_position(service, site, refresh):
+    table = site.create("t", STAMPED)
+    site.insert("{t} (v, changed)", [(v, datetime(2020, 1, v)) for v in (2, 3)])
+    refresh("lastmodified", "changed")
+    site.insert("{t} (v, changed)", [(1, datetime(2020, 1, 1))])
+    site.execute("UPDATE {t} SET changed = {now} WHERE v = 2")
+    incremental = {"method": "lastmodified", "column": "changed"}
+    assert "1 rows that the files lack" in service.failed_import(table=table, target_dir="out", incremental=incremental)
