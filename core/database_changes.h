@@ -15,7 +15,7 @@ typedef struct {
     /* For dates and timestamps, as text: no transaction that starts later gives a lower value by
      * the server's clock; and, unless that is NULL, none of the writers does either. */
     char *clock, *writers_clock;
-    bool assigned;   /* by the database, as far as it shows */
+    bool assigned; /* by the database, as far as it shows */
     /* Where only updates set the column: the value that new rows get, as text, and the condition
      * that a row has it. Else NULL. */
     char *resting, *is_resting;
@@ -63,8 +63,9 @@ typedef struct ChangeOps {
     /* Finds a column of the selection, and sets the mark's field and all from `assigned` on. */
     bool (*inspect)(Session *session, const Selection *selection, const char *column,
                     Watermark *mark, GError **error);
-    /* The selection's condition, narrowed to rows whose column is NULL, resting or at least `floor`, if
-     * that is given. With `excluded`, those of them that the selection's `where` leaves out. */
+    /* The selection's condition, narrowed to rows whose column is NULL, resting or at least
+     * `floor`, if that is given. With `excluded`, those of them that the selection's `where` leaves
+     * out. */
     char *(*narrow)(Session *session, const Selection *selection, const Watermark *mark,
                     const char *floor, bool excluded);
     /* A query of the key and the column of the rows that `narrow` would give but for

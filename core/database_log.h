@@ -67,6 +67,9 @@ typedef struct {
     bool afresh;   /* no position of an earlier run will be used again */
     bool complete; /* no other table will be read under this name */
     bool created;  /* set by `prepare` if it made something that `drop` removes */
+    /* Set by `prepare`, and freed by the engine with the driver's `disconnect`: a connection with
+     * which the server forgets the capture, unless `keep` has been called. Or NULL. */
+    Session *holder;
 } LogCapture;
 
 /* A position that the log no longer reaches fails its table with LADLE_ERROR_NOT_FOUND, to which
@@ -91,6 +94,8 @@ typedef struct LogOps {
 
     /* The rest are NULL where the server keeps nothing for a capture, and lets its log expire. */
 
+    /* Just before a capture with a `holder` is first published. */
+    bool (*keep)(const LogCapture *capture, GError **error);
     /* Lets the server forget what lies before all of these positions, a list, which are durable. */
     bool (*confirm)(Session *session, const char *name, const json_t *positions, GError **error);
     /* The captures of all the server's databases:

@@ -38,7 +38,10 @@ bool continuous_settle(State *state, Queue *queue, const json_t *run, GError **e
         return true;
 
     g_autoptr(json_t) job = saved_job_get(state, queue, name, NULL);
-    if (!job_is_continuous(job))
+    const json_t *before = json_array_get(json_object_get(job, "runs"), 1);
+    /* The next run leaves out a table that was dropped during this one. */
+    if (!job_is_continuous(job) ||
+        !g_str_equal(json_get_string(before, "error_code", ""), "not_found"))
         return true;
     log_event(LOG_ERROR, "job %s is paused: %s", name, json_get_string(run, "error", ""));
     return saved_job_pause(state, queue, name, true, error);

@@ -76,7 +76,8 @@ static bool inspect_origin(MySession *my, const Selection *selection, size_t col
     bool computed = strchr(fallback, '(') || g_str_has_prefix(fallback, "CURRENT_");
 
     mark->assigned = numbered || stamped || computed ||
-        my_number(state, 0, STATE_TRIGGERS, 0) > 0 || !sql_cell(state, 0, STATE_DEFINED);
+                     my_number(state, 0, STATE_TRIGGERS, 0) > 0 ||
+                     !sql_cell(state, 0, STATE_DEFINED);
     if (state && stamped && !computed && strpbrk(fallback, "123456789"))
         return note_resting(my, fallback, mark, error);
     if (state && numbered) {

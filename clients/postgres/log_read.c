@@ -265,7 +265,11 @@ static bool read_log(Reading *self, PgSession *worker, const char *transactions,
 
     Session *link = pg_connect_replication(worker->session.database, PQdb(worker->link),
                                            worker->session.cancel, error);
-    bool streamed = link && stream(self, pg_session(link), transactions, error);
+    g_autofree char *slot = link ? pg_slot_for_link(pg_session(link), capture, error) : NULL;
+
+    self->spec.slot = slot;
+
+    bool streamed = slot && stream(self, pg_session(link), transactions, error);
     g_clear_pointer(&link, pg_disconnect);
 
     /* A slot that is further on streams from where it is, without a word. */
@@ -286,7 +290,7 @@ bool pg_log_read(const Session *session, Snapshot *snapshot, LogCapture *capture
         return false;
 
     g_auto(Reading) reading = {capture, g_array_new(FALSE, FALSE, sizeof(Follower)),
-                               .spec = {capture->name, pg_log_publication(capture), 0,
+                               .spec = {NULL, pg_log_publication(capture), 0,
                                         PQserverVersion(worker->link) >= BINARY_SINCE}};
     g_array_set_clear_func(reading.followers, follower_clear);
 
@@ -297,10 +301,11 @@ bool pg_log_read(const Session *session, Snapshot *snapshot, LogCapture *capture
         LogTable *table = capture->tables[i];
 
         if (!table->error)
-            table->next = json_pack("{s:s, s:s, s:s, s:s, s:O, s:O}", "lsn",
+            table->next = json_pack("{s:s, s:s, s:s, s:s, s:O, s:O, s:O}", "lsn",
                                     pg_lsn_text(reading.first_unseen).text, "end",
                                     pg_lsn_text(reading.now.end).text, "transactions", transactions,
-                                    "publication", pg_log_publication(capture), "layout",
+                                    "publication", pg_log_publication(capture), "table",
+                                    json_object_get(table->notes, "table"), "layout",
                                     json_object_get(table->notes, "layout"), "guards",
                                     json_object_get(table->notes, "guards"));
     }

@@ -1,13 +1,10 @@
-/* Checks the server and the tables, and makes and removes the publication and the slot. */
+/* Checks the server and the tables, and makes and removes the publication. */
 #include "clients/postgres/log.h"
 #include "clients/postgres/replication.h"
+#include "core/database_changes.h"
 
 #define OLDEST_SERVER 130000
 #define SENDS_GENERATED_SINCE 180000
-/* How long a first run waits for the open transactions to end, in units of yield_seconds. */
-#define WRITER_PATIENCE 60
-#define WRITER_POLL_MS 20
-#define BUSY_SLOT_TRIES 100
 
 json_t *pg_log_server(PgSession *pg, const LogCapture *capture, GError **error)
 {
@@ -63,8 +60,9 @@ static bool check_server(PgSession *pg, const LogCapture *capture, const json_t 
                 pg_log_publication(capture));
 }
 
-static const char *why_lost(const LogCapture *capture, const json_t *server, const json_t *position)
+static const char *why_lost(const LogCapture *capture, const json_t *server, const LogTable *table)
 {
+    const json_t *position = table->position;
     const json_t *slot = json_object_get(server, "slot");
 
     if (!json_is_object(slot))
@@ -74,6 +72,10 @@ static const char *why_lost(const LogCapture *capture, const json_t *server, con
     if (!has(server, "publication") ||
         !g_str_equal(json_get_string(position, "publication", ""), pg_log_publication(capture)))
         return "no longer has its publication";
+    /* Another table of that name is read whole, and needs nothing from the log. */
+    if (json_object_get(position, "table") && table->notes &&
+        json_differ_in(position, table->notes, "table"))
+        return NULL;
     if (pg_lsn_parse(json_get_string(slot, "confirmed", NULL)) >
         pg_lsn_parse(json_get_string(position, "lsn", NULL)))
         return "was made anew, or has moved on without this table";
@@ -86,7 +88,7 @@ bool pg_log_check_positions(const LogCapture *capture, const json_t *server)
 
     for (size_t i = 0; i < capture->count; i++) {
         LogTable *table = capture->tables[i];
-        const char *reason = table->position ? why_lost(capture, server, table->position) : NULL;
+        const char *reason = table->position ? why_lost(capture, server, table) : NULL;
 
         if (reason && !table->error)
             g_set_error(&table->error, LADLE_ERROR, LADLE_ERROR_NOT_FOUND,
@@ -264,75 +266,13 @@ static bool unpublish_others(PgSession *pg, const LogCapture *capture, const jso
            change_publication(pg, "ALTER PUBLICATION", capture->name, change->str, error);
 }
 
-/* The connection of a run that has just ended may not have let go of it yet. */
-static bool drop_slot(PgSession *pg, const char *name, GError **error)
-{
-    for (int tries = 1;; tries++) {
-        GError *cause = NULL;
-        g_autoptr(PGresult) result =
-            pg_query(pg,
-                     "SELECT pg_catalog.pg_drop_replication_slot(slot_name) FROM "
-                     "pg_catalog.pg_replication_slots WHERE slot_name = $1",
-                     PG_PARAMETERS(name), tries < BUSY_SLOT_TRIES ? &cause : error);
-
-        if (result || tries == BUSY_SLOT_TRIES)
-            return result != NULL;
-        if (!error_forgive(&cause, LADLE_ERROR_CONFLICT, error) ||
-            !cancel_sleep(pg->session.cancel, WRITER_POLL_MS, error))
-            return false;
-    }
-}
-
 bool pg_log_drop(Session *session, const char *name, GError **error)
 {
     PgSession *pg = pg_session(session);
 
-    return drop_slot(pg, name, error) &&
+    return pg_slot_drop(pg, name, error) &&
            (!session->database->settings.writable ||
             change_publication(pg, "DROP PUBLICATION IF EXISTS", name, "", error));
-}
-
-static int patience_seconds(const PgSession *pg)
-{
-    return WRITER_PATIENCE * pg->session.database->settings.yield_seconds;
-}
-
-/* One that began earlier may have changes that are in neither the snapshot nor the slot. */
-static bool await_writers(PgSession *pg, GError **error)
-{
-    gint64 deadline = g_get_monotonic_time() + patience_seconds(pg) * G_TIME_SPAN_SECOND;
-    g_autofree char *awaited = g_strdup("null");
-
-    do {
-        g_autoptr(json_t) open = pg_query_json(pg, "log_writers", PG_PARAMETERS(awaited), error);
-
-        if (!json_is_array(json_object_get(open, "ids")))
-            return open != NULL;
-        if (g_get_monotonic_time() > deadline)
-            return fail(error, LADLE_ERROR_CONFLICT,
-                        "a capture starts once the open transactions have ended, and that of "
-                        "process %lld (0 if it is prepared) has not in %d s; end it, and run again",
-                        json_get_integer(open, "pid", 0), patience_seconds(pg));
-        g_free(awaited);
-        awaited = json_dumps(json_object_get(open, "ids"), JSON_COMPACT);
-    } while (cancel_sleep(pg->session.cancel, WRITER_POLL_MS, error));
-    return false;
-}
-
-/* The server waits for the open transactions too, but cannot say for which. */
-static bool create_slot(PgSession *pg, const char *name, GError **error)
-{
-    g_autoptr(GString) sql = g_string_new(NULL);
-
-    g_string_printf(sql,
-                    "SET LOCAL lock_timeout = '%ds'; "
-                    "SELECT pg_catalog.pg_create_logical_replication_slot(",
-                    patience_seconds(pg));
-    pg_append_literal(sql, name);
-    g_string_append(sql, ", 'pgoutput')");
-    return await_writers(pg, error) &&
-           (pg_script(pg, sql->str, error) ||
-            fail_within(error, "cannot create the replication slot %s: ", name));
 }
 
 /* A slot cannot decode WAL that is older than its publication, so that is made first. */
@@ -350,9 +290,10 @@ static bool set_up(PgSession *pg, LogCapture *capture, const json_t *server, GEr
         return fail(error, LADLE_ERROR_DENIED,
                     "the connection is not writable; set writable = true for it, or name a "
                     "publication in \"incremental.publication\"");
-    if (anew && !drop_slot(pg, capture->name, error))
+    if (anew && !pg_slot_drop(pg, capture->name, error))
         return false;
-    capture->created = anew;
+    /* What a run shares with another first run is not its own to remove. */
+    capture->created = anew && !json_get_boolean(server, "starting", false);
     if (!has(server, "publication") &&
         !change_publication(pg, "CREATE PUBLICATION", capture->name, options, error))
         return false;
@@ -365,7 +306,7 @@ static bool set_up(PgSession *pg, LogCapture *capture, const json_t *server, GEr
             joins |= !json_equal(json_object_get(table->position, "layout"),
                                  json_object_get(table->notes, "layout"));
     }
-    return (!anew || create_slot(pg, capture->name, error)) && (!joins || await_writers(pg, error));
+    return (!anew || pg_slot_create(pg, capture, error)) && (!joins || pg_await_writers(pg, error));
 }
 
 static bool check_and_set_up(PgSession *pg, LogCapture *capture, GError **error)
@@ -375,11 +316,13 @@ static bool check_and_set_up(PgSession *pg, LogCapture *capture, GError **error)
 
     if (!server || !check_server(pg, capture, server, error))
         return false;
+    for (size_t i = 0; i < capture->count; i++)
+        check_table(pg, capture, server, capture->tables[i], &capture->tables[i]->error);
     pg_log_check_positions(capture, server);
     for (size_t i = 0; i < capture->count; i++) {
         LogTable *table = capture->tables[i];
 
-        any |= !table->error && check_table(pg, capture, server, table, &table->error);
+        any |= !table->error;
         if (table->error && may_publish(pg, capture) && !capture->dry_run &&
             !unpublish_unidentified(pg, capture, table, error))
             return false;
@@ -395,7 +338,7 @@ bool pg_log_prepare(Session *session, LogCapture *capture, GError **error)
         return fail(error, LADLE_ERROR_INVALID,
                     "the method log needs PostgreSQL 13 or later; use trigger or diff");
 
-    /* Of two first runs, the second must find the slot that the first has made. */
+    /* Of two first runs, the second must find the publication that the first has made. */
     g_autoptr(PGresult) locked =
         pg_query(pg, "SELECT pg_catalog.pg_advisory_lock(pg_catalog.hashtextextended($1, 0))",
                  PG_PARAMETERS(capture->name), error);

@@ -42,7 +42,7 @@ gssize sql_watermark_column(const Selection *selection, const char *column,
 }
 
 char *sql_watermark_narrow(Session *session, const Selection *selection, const Watermark *mark,
- const char *floor, bool excluded)
+                           const char *floor, bool excluded)
 {
     const Field *column = &mark->field;
     const SqlDialect *dialect = sql_session(session)->dialect;
@@ -102,8 +102,7 @@ static char *without_filter(const char *query, unsigned syntax)
         filters |= where && !TOKEN_IS(token, "(", "1", "=", ")", ";");
         if (depth > 0)
             continue;
-        separable &= !(in_from && TOKEN_IS(token, ",")) &&
-                     !relates_rows(token);
+        separable &= !(in_from && TOKEN_IS(token, ",")) && !relates_rows(token);
         in_from = TOKEN_IS(token, "from") || (in_from && !TOKEN_IS(token, "where", "order"));
         if (!where && TOKEN_IS(token, "where"))
             where = token.next;

@@ -2,6 +2,7 @@
 #include "core/value_text.h"
 #include "engine/import/origin.h"
 #include "engine/import/table_list.h"
+#include "engine/sync/captures.h"
 #include "engine/sync/sync.h"
 
 /* A row without a key is named by this many of its first columns. */
@@ -234,11 +235,20 @@ Origin *database_origin_open(const Resources *resources, const json_t *request,
                              const Cancel *cancel, GError **error)
 {
     g_autoptr(Origin) origin = origin_new(resources, request, cancel, error);
+    DatabaseOrigin *self = (DatabaseOrigin *)origin;
 
-    if (origin)
-        origin->tables =
-            table_list_resolve(database_origin_session(origin), request, origin->warnings, error);
-    return origin && origin->tables ? g_steal_pointer(&origin) : NULL;
+    if (!origin)
+        return NULL;
+    origin->tables = table_list_resolve(self->session, request, origin->warnings, error);
+
+    g_autoptr(json_t) rest = origin->tables ? NULL
+                                            : request_without_dropped(self->session, self->store,
+                                                                      request, origin->warnings);
+    if (rest) {
+        g_clear_error(error);
+        origin->tables = table_list_resolve(self->session, rest, origin->warnings, error);
+    }
+    return origin->tables ? g_steal_pointer(&origin) : NULL;
 }
 
 Session *database_origin_session(const Origin *origin)

@@ -6,6 +6,11 @@
 /* Whether an import refreshes one of its tables by the method log. */
 bool request_reads_log(const json_t *request);
 
+/* A copy of the request without those of its "tables" that were captured and no longer exist, with
+ * a warning for each. NULL if that is none of them, or all. */
+json_t *request_without_dropped(Session *session, Store *store, const json_t *request,
+                                json_t *warnings);
+
 /* Of one connection, or of all if it is NULL: {"captures":[LogOps.list's entries, each with its
  * "connection"],"errors":[{"connection","error"}]}. A server has a few seconds to answer. */
 json_t *captures_list(const Resources *resources, const char *connection, GError **error);

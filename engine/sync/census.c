@@ -151,7 +151,8 @@ bool census_take(Census *census, bool *missed, GError **error)
 json_t *census_finish(Census *census, int64_t rows, bool all)
 {
     const int64_t *counts = census->counts;
-    json_t *record = json_pack("{s:I}", "below", (json_int_t)(counts[ALL_ROWS] - counts[FROM_NEXT]));
+    json_t *record =
+        json_pack("{s:I}", "below", (json_int_t)(counts[ALL_ROWS] - counts[FROM_NEXT]));
 
     census->steady = rows == counts[all ? ALL_ROWS : FROM_START];
     if (census->steady)
@@ -164,11 +165,12 @@ json_t *census_finish(Census *census, int64_t rows, bool all)
 
 static bool fail_strict(const Census *census, GError **error)
 {
-    return fail(error, LADLE_ERROR_CONFLICT,
-                "rows have left it or entered it with no new \"%s\", by a delete, a join, a view or "
-                "a subquery, and lastmodified cannot follow that. Use the method diff, and "
-                RELOAD_ADVICE "; " ACCEPT_ADVICE,
-                census->floor->mark.field.name);
+    return fail(
+        error, LADLE_ERROR_CONFLICT,
+        "rows have left it or entered it with no new \"%s\", by a delete, a join, a view or "
+        "a subquery, and lastmodified cannot follow that. Use the method diff, and " RELOAD_ADVICE
+        "; " ACCEPT_ADVICE,
+        census->floor->mark.field.name);
 }
 
 bool census_check(const Census *census, const MergeBalance *balance, GError **error)
@@ -192,14 +194,15 @@ bool census_check(const Census *census, const MergeBalance *balance, GError **er
     if (-gone > kept)
         return fail(error, LADLE_ERROR_CONFLICT,
                     "it has %" G_GINT64_FORMAT " rows that the files lack, since their \"%s\" is "
-                    "below the position. Set \"incremental.overlap\" or use the method diff, and "
-                    RELOAD_ADVICE "; " ACCEPT_ADVICE,
+                    "below the position. Set \"incremental.overlap\" or use the method diff, "
+                    "and " RELOAD_ADVICE "; " ACCEPT_ADVICE,
                     -gone - kept, census->floor->mark.field.name);
     if (gone > 0 && census->strict)
         return fail_strict(census, error);
     if (gone > 0 && !census->appends)
         run_warn(context->run,
-                 "%" G_GINT64_FORMAT " rows that were deleted from %s stay in the files; the methods "
+                 "%" G_GINT64_FORMAT
+                 " rows that were deleted from %s stay in the files; the methods "
                  "diff, trigger and log remove such rows",
                  gone, context->table->label);
     return true;

@@ -2,9 +2,9 @@
  * that leave a join or a view with no write to them.
  *
  * The server counts the rows in each run's snapshot. In a position, "census" is {"below","rows",
- * "keys"}: the rows below the floor, all rows, and the sum of their keys' hashes. Keys are read only
- * from a source that is not plain (ChangeOps.is_plain). Elsewhere a row that is gone was deleted,
- * which these methods pass over, so as many deletes can hide a missed row. */
+ * "keys"}: the rows below the floor, all rows, and the sum of their keys' hashes. Keys are read
+ * only from a source that is not plain (ChangeOps.is_plain). Elsewhere a row that is gone was
+ * deleted, which these methods pass over, so as many deletes can hide a missed row. */
 #pragma once
 
 #include "engine/sync/watermark_floor.h"

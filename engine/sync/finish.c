@@ -110,10 +110,9 @@ static bool check_files(const Sync *sync, const Cancel *cancel, GError **error)
 static bool check_balance(const Sync *sync, GError **error)
 {
     Lot total = sync_total(sync);
-    MergeBalance balance = {total.deletes, sync->keeping == KEEP_CURRENT,
-                            sync->manifest ? sync->manifest->rows : -1,
-                            total.rows - total.deletes - sync->displaced.rows,
-                            total.key_sum - sync->displaced.key_sum};
+    MergeBalance balance = {
+        total.deletes, sync->keeping == KEEP_CURRENT, sync->manifest ? sync->manifest->rows : -1,
+        total.rows - total.deletes - sync->displaced.rows, total.key_sum - sync->displaced.key_sum};
 
     return !sync->feed->check || sync->feed->check(sync->feed, &balance, error);
 }
@@ -125,9 +124,8 @@ bool sync_merge(Sync *sync, size_t threads, const Cancel *cancel, GError **error
 
     if (!changed && keeps_files && !check_files(sync, cancel, error))
         return false;
-    sync->has_news =
-        changed || sync->whole || !sync->resumes ||
-        !json_equal(sync->record, sync_saved_record(sync));
+    sync->has_news = changed || sync->whole || !sync->resumes ||
+                     !json_equal(sync->record, sync_saved_record(sync));
     if (!sync->has_news)
         return true;
     if (!seal_keys(sync, error))

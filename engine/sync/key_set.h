@@ -11,8 +11,8 @@ typedef struct KeySet KeySet;
 /* The fields of `schema` at those indexes, as a schema whose primary key they are. */
 Schema *key_schema_new(const Schema *schema, const size_t *indexes, size_t count);
 
-/* Fills a batch of such a schema from those columns of `rows`, or from its first if `indexes` is NULL,
- * converting the values. */
+/* Fills a batch of such a schema from those columns of `rows`, or from its first if `indexes` is
+ * NULL, converting the values. */
 void key_batch_fill(Batch *keys, const Batch *rows, const size_t *indexes);
 
 /* A checksum of the rows whose flag is `wanted`, or of all without flags, in which their order does

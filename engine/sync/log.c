@@ -65,6 +65,8 @@ static json_t *finish(ChangeFeed *base, json_t *files, GError **error)
     int64_t numbered = base->whole ? 1 : (int64_t)feed->backlog.count;
 
     feed->finished = true;
+    if (!capture_keep(feed, error))
+        return NULL;
     return json_pack("{s:s, s:I, s:I, s:O}", "capture", base->capture, "tables",
                      (json_int_t)capture_size(feed->capture), "sequence",
                      (json_int_t)(base->first_position + numbered - 1), "log", feed->table.next);

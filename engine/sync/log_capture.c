@@ -15,8 +15,8 @@ struct Capture {
     size_t members;    /* the feeds that have not left */
     bool finished;     /* one of those that left may have been published */
     BacklogFile *file;
-    pthread_mutex_t mutex; /* held while the log is read */
-    bool read, confirmed;
+    pthread_mutex_t mutex; /* held while the log is read, or the capture kept */
+    bool read, kept, confirmed;
 };
 
 static const char *saved_name(const LogFeed *feed)
@@ -162,6 +162,7 @@ void capture_leave(LogFeed *feed)
     capture->finished |= feed->finished;
     if (--capture->members > 0)
         return;
+    g_clear_pointer(&capture->log.holder, feed->context->database->driver->disconnect);
     if (capture->log.created && !capture->finished)
         undo(capture, feed);
     backlog_file_free(capture->file);
@@ -222,6 +223,18 @@ bool capture_read(LogFeed *feed, GError **error)
            backlog_find_latest(&feed->backlog, feed->context->cancel, error);
 }
 
+bool capture_keep(LogFeed *feed, GError **error)
+{
+    Capture *capture = feed->capture;
+    GError *cause = NULL;
+    LOCK(&capture->mutex);
+
+    if (capture->log.holder && !(capture->kept = feed->ops->keep(&capture->log, &cause)))
+        fail_all(capture, cause);
+    g_clear_pointer(&capture->log.holder, feed->context->database->driver->disconnect);
+    return capture_check(feed, error);
+}
+
 bool capture_confirm(LogFeed *feed, GError **error)
 {
     Capture *capture = feed->capture;
@@ -230,13 +243,13 @@ bool capture_confirm(LogFeed *feed, GError **error)
     if (capture->confirmed || !feed->ops->confirm)
         return true;
     capture->confirmed = true;
-    if (capture->log.created && feed->context->run)
+    if (capture->kept)
         run_warn(feed->context->run,
                  "from now on the server keeps its log for the capture %s, which fills its disk "
                  "unless this import is repeated; to stop, delete its job or run `ladle captures "
                  "--drop %s`",
                  capture->name, capture->name);
-    if (!capture->log.complete || capture->log.created)
+    if (!capture->log.complete || capture->kept)
         return true;
     for (guint i = 0; i < capture->feeds->len; i++) {
         const LogFeed *member = capture->feeds->pdata[i];

@@ -35,6 +35,9 @@ bool capture_check(const LogFeed *feed, GError **error);
 /* The first call reads the log for all of the capture's tables. Gives this table's error. */
 bool capture_read(LogFeed *feed, GError **error);
 
+/* Once a table's rows are read, has the server keep the capture; the first call serves all. */
+bool capture_keep(LogFeed *feed, GError **error);
+
 /* Once the tables are published; the first call serves all. */
 bool capture_confirm(LogFeed *feed, GError **error);
 

@@ -46,8 +46,8 @@ typedef struct {
     /* Every row is wanted as a change, whatever the position and "last_value" say, since the
      * table's columns have changed. `position` has then become NULL. */
     bool reread;
-    const size_t *key; /* indexes in table->columns; from "key", else the primary key */
-    size_t key_count;  /* may be 0, unless the method needs a key */
+    const size_t *key;        /* indexes in table->columns; from "key", else the primary key */
+    size_t key_count;         /* may be 0, unless the method needs a key */
     const Schema *key_schema; /* those columns, in the types that are written */
     /* table->columns, then "_op" and "_position": see change_end_row. The audit trail of a method
      * that `may_lack_values` has "_missing" before those two. */
@@ -58,8 +58,8 @@ typedef struct {
 
 /* What a refresh is about to do to the rows in its target. */
 typedef struct {
-    int64_t deletes; /* among the changes */
-    bool merged;     /* the files keep one row for each key; only then is the rest set */
+    int64_t deletes;     /* among the changes */
+    bool merged;         /* the files keep one row for each key; only then is the rest set */
     int64_t rows_before; /* -1 if unknown */
     /* What the files gain, less what they lose: the rows, and key_batch_sum of their keys. */
     int64_t rows;

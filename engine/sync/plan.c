@@ -81,10 +81,11 @@ static bool open_feed(Sync *sync, GError **error)
 
     return read_position(sync, error) &&
            sync_record_terms(sync,
-                        json_pack("{s:s, s:s?, s:O, s:b}", "method", sync->method->name, "column",
-                                  folded, "source", sync->table->source, "row_security",
-                                  json_get_boolean(request, "row_security", false)),
-                        error) &&
+                             json_pack("{s:s, s:s?, s:O, s:b}", "method", sync->method->name,
+                                       "column", folded, "source", sync->table->source,
+                                       "row_security",
+                                       json_get_boolean(request, "row_security", false)),
+                             error) &&
            record_history(sync, error) && (sync->feed = sync->method->open(&sync->context, error));
 }
 

@@ -51,7 +51,8 @@ static bool check_incremental(const json_t *request, const json_t *incremental, 
     if (!method->needs_column && (has_column || json_object_get(incremental, "last_value") ||
                                   json_object_get(incremental, "check")))
         return fail(error, LADLE_ERROR_INVALID,
-                    "the method %s takes none of \"column\", \"last_value\" and \"check\"", method->name);
+                    "the method %s takes none of \"column\", \"last_value\" and \"check\"",
+                    method->name);
     if (method != &log_method && json_object_get(incremental, "publication"))
         return fail(error, LADLE_ERROR_INVALID, "\"publication\" is only for the method log");
     if (json_object_get(request, "inline_lob_limit") ||

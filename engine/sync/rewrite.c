@@ -56,11 +56,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_clear)
 
 static Pass pass_new(Rewrite *rewrite)
 {
-    return (Pass){rewrite,
-                  batch_new(rewrite->sync->key_schema),
-                  batch_new(sync_stored(rewrite->sync)),
-                  g_array_new(FALSE, TRUE, sizeof(bool)),
-.found = false};
+    return (Pass){rewrite, batch_new(rewrite->sync->key_schema),
+                  batch_new(sync_stored(rewrite->sync)), g_array_new(FALSE, TRUE, sizeof(bool)),
+                  .found = false};
 }
 
 /* Runs a job until it succeeds or may not be tried again, which ends the others too. */

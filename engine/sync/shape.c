@@ -83,7 +83,8 @@ bool sync_shape(Sync *sync, GError **error)
         field->key_position = sync->keeping == KEEP_CURRENT ? (int)i + 1 : 0;
         json_array_append_new(names, json_string(field->name));
     }
-    sync->context.key_schema = sync->key_schema = key_schema_new(written, sync->context.key, sync->context.key_count);
+    sync->context.key_schema = sync->key_schema =
+        key_schema_new(written, sync->context.key, sync->context.key_count);
     if (sync->keeping == KEEP_CHANGES) {
         if (schema_find(written, "_op") >= 0 || schema_find(written, "_position") >= 0 ||
             (marks_missing(sync) && schema_find(written, "_missing") >= 0))

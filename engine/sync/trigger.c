@@ -97,7 +97,8 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
     if (!check_key(feed, error) || !sync_scan(context, &feed->summary, take_summary, feed, error))
         return NULL;
     if (!feed->round)
-        return fail_null(error, LADLE_ERROR_CONFLICT, "its shadow table is damaged; install its triggers again");
+        return fail_null(error, LADLE_ERROR_CONFLICT,
+                         "its shadow table is damaged; install its triggers again");
 
     bool follows = g_str_equal(feed->round, json_get_string(position, "round", "")) ||
                    g_str_equal(feed->round, json_get_string(position, "previous", ""));

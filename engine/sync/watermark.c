@@ -88,7 +88,7 @@ static bool note_window(WindowReader *reader, const Batch *batch, const uint64_t
 
         reader->reach->highest = level_max(reader->reach->highest, level);
         if (level.set && floor.set && level.value < floor.value &&
- !(resting.set && level.value == resting.value))
+            !(resting.set && level.value == resting.value))
             continue;
         *hashes = *hashes ?: hash_rows(reader, batch);
         if (!hash_list_add(reader->list, (*hashes)[row], error))
@@ -228,16 +228,16 @@ static void warn_of_limits(const Floor *floor, const SyncContext *context)
     bool overlaps = json_object_get(context->options, "overlap");
 
     if (!mark->assigned && !overlaps)
-        run_warn(context->run,
-                 "the database does not assign \"%s\" of %s, so a row may come with a lower value than "
-                 "an earlier one; \"incremental.overlap\" and the method diff allow for that",
-                 mark->field.name, context->table->label);
-    if (mark->blind && !overlaps)
         run_warn(
             context->run,
-            "open transactions cannot be seen (%s), so refreshes of %s overlap by an hour; "
-            "\"incremental.overlap\" allows for transactions that take longer",
-            mark->blind, context->table->label);
+            "the database does not assign \"%s\" of %s, so a row may come with a lower value than "
+            "an earlier one; \"incremental.overlap\" and the method diff allow for that",
+            mark->field.name, context->table->label);
+    if (mark->blind && !overlaps)
+        run_warn(context->run,
+                 "open transactions cannot be seen (%s), so refreshes of %s overlap by an hour; "
+                 "\"incremental.overlap\" allows for transactions that take longer",
+                 mark->blind, context->table->label);
 }
 
 static json_t *split(ChangeFeed *base, size_t count, GError **error)

@@ -30,13 +30,13 @@ typedef struct {
     Selection left;
     char *left_sql; /* that it borrows; NULL if there is nothing to look for */
     json_t *left_columns;
-    Level resting; /* Watermark.resting */
-    bool ahead;         /* the column's sequence is past every value */
+    Level resting;        /* Watermark.resting */
+    bool ahead;           /* the column's sequence is past every value */
     bool hidden_sequence; /* there is one, and its next number cannot be read */
-    bool topped;        /* it is hidden, and the table has the highest value so far */
-    bool lost_highest;  /* the last run was `topped`, and that value is gone */
-    Level next;         /* the floor after this run */
-    json_t *pending;    /* or NULL */
+    bool topped;          /* it is hidden, and the table has the highest value so far */
+    bool lost_highest;    /* the last run was `topped`, and that value is gone */
+    Level next;           /* the floor after this run */
+    json_t *pending;      /* or NULL */
 } Floor;
 
 /* Before the snapshot. If `appends`, rows at the request's "last_value" count as delivered, and

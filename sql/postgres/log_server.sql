@@ -12,6 +12,7 @@ SELECT json_build_object(
     'slot', (SELECT json_build_object('confirmed', confirmed_flush_lsn,
                                       'lost', wal_status = 'lost' OR restart_lsn IS NULL)
              FROM pg_catalog.pg_replication_slots WHERE slot_name = $1 AND database = current_database()),
+    'starting', EXISTS (SELECT FROM pg_catalog.pg_replication_slots WHERE starts_with(slot_name, $1 || '_new')),
     'publication', (SELECT json_build_object(
                         'whole', pubinsert AND pubupdate AND pubdelete AND pubtruncate,
                         'tables', (SELECT json_object_agg(prrelid, prrelid::regclass::text)

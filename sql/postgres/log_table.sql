@@ -29,6 +29,7 @@ WITH RECURSIVE family(member, joined) AS (
     HAVING bool_and(attnotnull)
 )
 SELECT json_build_object(
+    'table', $1::regclass::oid::bigint,
     'inherited', bool_or(joined <> '' AND NOT relispartition),
     'narrowed', bool_or(narrowed OR relispartition AND (SELECT pubviaroot FROM publication)),
     'keys', (SELECT json_object_agg(id, columns) FROM keys WHERE indrelid = $1::regclass),

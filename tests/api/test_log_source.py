@@ -279,6 +279,47 @@ def test_a_continuous_job_flushes_by_size_and_age_and_stops_at_a_lost_slot(servi
     assert '"mode":"replace"' in job["last_run"]["error"]
 
 
+def test_a_first_run_that_is_killed_leaves_no_slot(service, db, lake, db_proxy):
+    db.execute(TABLE)
+    fault = db_proxy.stall(rb"COPY")
+    run = service.start_import(**REQUEST)
+    fault.wait()
+    (capture,) = service.get("/captures").ok()["captures"]
+    service.kill()
+    db_proxy.clear()
+    db.wait_for(f"SELECT count(*) = 0 {SLOTS}")
+    assert service.restart().wait(run)["state"] == "succeeded"
+    assert leftovers(db) == [capture["name"]] * 2
+
+
+def test_a_first_run_that_loses_its_slot_publishes_nothing(service, db, lake, db_proxy):
+    db.execute(TABLE)
+    db_proxy.cut(rb"pg_copy_logical_replication_slot", nth=2)
+    assert "cannot create the replication slot" in service.failed_import(**REQUEST)
+    assert not lake.exists("t")
+
+
+def test_a_dropped_table_does_not_stop_a_continuous_job(service, db, lake):
+    def insert_and_wait(table, key):
+        db.execute(f"INSERT INTO {table} VALUES ({key})")
+        # The first may be one that began before the insert.
+        service.post("/jobs/j/runs?wait").ok()
+        return service.post("/jobs/j/runs?wait").ok()
+
+    db.execute("CREATE TABLE a (k int PRIMARY KEY); CREATE TABLE b (k int PRIMARY KEY)")
+    request = {"tables": ["a", "public.B"], "incremental": LOG}
+    service.put("/jobs/j", {"import": request, "schedule": {"continuous": True, "flush_seconds": 3600}}).ok(201)
+    insert_and_wait("b", 1)
+    db.execute("DROP TABLE b")
+    assert "public.B was dropped" in insert_and_wait("a", 2)["warnings"][0]
+    assert (keys(lake, "a"), keys(lake, "b"), service.get("/jobs/j").ok()["paused"]) == ([2], [1], False)
+    assert "no table" in service.failed_import(tables=["a", "never"], incremental=LOG)
+
+    db.execute("CREATE TABLE b (k int PRIMARY KEY)")
+    assert insert_and_wait("b", 3)["warnings"] == []
+    assert keys(lake, "b") == [3]
+
+
 def test_the_command_line(db, lake, tmp_path):
     env = {"LADLE_CONNECTION_DB": db.url, "LADLE_CONNECTION_DB_WRITABLE": "true", "LADLE_STORE_LAKE": lake.url}
     env["LADLE_STATE_DIR"] = str(tmp_path / "state")

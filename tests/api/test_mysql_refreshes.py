@@ -119,7 +119,8 @@ def test_new_rows_with_a_zero_date_arrive_once(serve_mysql, mysql_db, lake, decl
 
 @pytest.mark.parametrize("declared", ["timestamp", "datetime"])
 def test_new_rows_with_a_default_from_the_past_arrive_once(serve_mysql, mysql_db, lake, declared):
-    mysql_db.execute(f"""CREATE TABLE t (id int PRIMARY KEY, u {declared} NOT NULL DEFAULT '1971-01-01' ON UPDATE NOW());
+    mysql_db.execute(f"""CREATE TABLE t (id int PRIMARY KEY,
+        u {declared} NOT NULL DEFAULT '1971-01-01' ON UPDATE NOW());
         INSERT INTO t VALUES (1, '2024-01-01'), (2, DEFAULT)""")
     service, since = serve_mysql("sessionVariables=time_zone='-00:30'"), {"method": "lastmodified", "column": "u"}
     assert service.run_import(table="t", incremental=since)["rows"] == 2
