@@ -88,6 +88,11 @@ def test_bad_flags_and_variables_name_their_cause(refusal):
     assert "absent.ini: No such file" in refusal(env={"LADLE_CONFIG": "absent.ini"})
     assert '"writable"' in refusal(env={"LADLE_CONNECTION_A_WRITEABLE": "true"})
     assert "or LADLE_CONNECTION_A" in refusal(env={"LADLE_CONNECTION_A_PASSWORD": SECRET})
+    assert "or LADLE_STORE_A" in refusal(env={"LADLE_STORE_A_USER": "etl"})
+    assert "needs a name" in refusal(env={"LADLE_STORE_": "file:///lake"})
+    assert "/home/etl/a.pem" in refusal(
+        env={"HOME": "/home/etl", "LADLE_TLS_CERTIFICATE": "~/a.pem", "LADLE_TLS_KEY": "k"}
+    )
     assert "LADLE_WORKERS: " in refusal(env={"LADLE_WORKERS": "many"})
     assert "one word" in refusal(env={"LADLE_TOKEN": f"{SECRET} x"}, status=1)
     assert "absent" in refusal(env={"LADLE_TOKEN_FILE": "absent"}, status=1)

@@ -6,6 +6,8 @@ import socket
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection, IncompleteRead
 from urllib.parse import quote
 
 import pytest
@@ -38,6 +40,18 @@ def test_bytes_come_back(service, any_lake):
     assert "exists" in service.put("/files/in/1?overwrite=false", data=b"x").problem(409)
     assert any_lake.read("in/1") == b"in chunks"
     assert any_lake.tree() == ["in/", "in/0", "in/1", "in/3000001", "in/512", "in/70001"]
+
+
+def test_a_download_that_breaks_does_not_look_whole(service, lake):
+    lake.write("big", b"")
+    os.truncate(lake.root / "big", 128 << 20)
+    with closing(HTTPConnection(HOST, int(service.port))) as connection:
+        connection.request("GET", "/files/big", headers={"Authorization": f"Bearer {service.token}"})
+        reply = connection.getresponse()
+        os.truncate(lake.root / "big", 0)
+        with pytest.raises(IncompleteRead):
+            reply.read()
+    assert "cut short" in service.log
 
 
 def test_odd_names_stay_as_they_are(service, any_lake):

@@ -112,6 +112,14 @@ def test_the_cap_on_connections_holds_over_a_reload(start_service, db, lake):
     assert service.wait(path)["rows"] == 14
 
 
+def test_a_reload_takes_a_changed_setting(start_service, db):
+    config, write = f"[connection db]\nurl = {db.url}\nwritable = ", {"sql": "CREATE TABLE t ()"}
+    service = start_service(config=config + "true")
+    service.post("/queries", write).ok()
+    assert "reloaded" in reload(service, config + "false")
+    assert "writable" in service.post("/queries", write).problem(403)
+
+
 def test_metrics(service, db):
     db.load_sample()
     for job, table in [("good", "emps"), ("bad", "absent")]:
