@@ -155,8 +155,11 @@ char *origin_name_row(BatchReader *reader, const Batch *batch, size_t row)
 
         size_t start = place->len;
         value_append_text(place, &batch->columns[i], row);
-        if (place->len > start + NAMING_VALUE_BYTES)
-            g_string_append(g_string_truncate(place, start + NAMING_VALUE_BYTES), "...");
+        if (place->len > start + NAMING_VALUE_BYTES) {
+            const char *cut = g_utf8_prev_char(place->str + start + NAMING_VALUE_BYTES + 1);
+
+            g_string_append(g_string_truncate(place, (size_t)(cut - place->str)), "...");
+        }
     }
     return named ? g_utf8_make_valid(place->str, (gssize)place->len) : g_strdup("a row");
 }
