@@ -4,7 +4,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-PLAN = struct.Struct("4i")
+PLAN = struct.Struct("7i")
 
 
 class DiskFaults:
@@ -26,5 +26,17 @@ class DiskFaults:
 
     def at(self, nth=0, signal=0):
         """Raises a signal before the nth change from now; without one, the disk is full from there on."""
+        self._write(nth, signal, 0, 0)
+
+    @property
+    def calls(self):
+        """Reads, writes and all other calls below the root of `lake`, since the last call of break_calls()."""
+        return PLAN.unpack(self._plan.read_bytes())[4]
+
+    def break_calls(self, first, count=1_000_000):
+        """Gives `count` calls an I/O error, from the `first` from now."""
+        self._write(0, 0, first, first + count - 1)
+
+    def _write(self, nth, signal, first_broken, last_broken):
         with self._plan.open("r+b") as plan:
-            plan.write(PLAN.pack(0, nth, signal, self.plain_renames))
+            plan.write(PLAN.pack(0, nth, signal, self.plain_renames, 0, first_broken, last_broken))

@@ -288,6 +288,108 @@ static void test_full_disk(const void *data)
     g_assert_error(error, LADLE_ERROR, LADLE_ERROR_NO_SPACE);
 }
 
+/* A file whose nth opening or read fails. The others work, which lets an overlooked error show. */
+typedef struct {
+    InputFile base;
+    InputFile *sound;
+    int calls_left;
+} FailingFile;
+
+typedef struct {
+    Source base;
+    Source *sound;
+    FailingFile *file;
+} FailingSource;
+
+static bool is_spared(FailingFile *file, GError **error)
+{
+    return --file->calls_left != 0 || fail(error, LADLE_ERROR_UNAVAILABLE, "the store is gone");
+}
+
+static gssize read_or_fail(Source *base, void *data, size_t size, GError **error)
+{
+    FailingSource *source = (FailingSource *)base;
+
+    return is_spared(source->file, error) ? source->sound->read(source->sound, data, size, error)
+                                          : -1;
+}
+
+static void free_failing_source(Source *base)
+{
+    source_free(((FailingSource *)base)->sound);
+    g_free(base);
+}
+
+static Source *open_or_fail(InputFile *base, int64_t offset, int64_t length, GError **error)
+{
+    FailingFile *file = (FailingFile *)base;
+
+    if (!is_spared(file, error))
+        return NULL;
+
+    FailingSource source = {{read_or_fail, free_failing_source},
+                            file->sound->open(file->sound, offset, length, error),
+                            file};
+    return g_memdup2(&source, sizeof source);
+}
+
+/* Returns -1 on an error. */
+static gssize count_rows(const Sample *sample, InputFile *file, GError **error)
+{
+    g_autoptr(FileLayout) layout =
+        sample->format->inspect(file, &sample->options, file->size / 2 + 1, error);
+    ColumnPick picks[] = {{0, sample->schema->fields[0].type},
+                          {14, sample->schema->fields[14].type}};
+    gssize rows = 0;
+
+    for (size_t split = 0; layout && split < layout->split_count; split++) {
+        g_autoptr(BatchReader) reader =
+            sample->format->open_reader(layout, split, picks, G_N_ELEMENTS(picks), error);
+        if (!reader)
+            return -1;
+
+        g_autoptr(Batch) batch = batch_new(reader->schema);
+        do {
+            batch_clear(batch);
+            if (!reader->read(reader, batch, error))
+                return -1;
+            rows += (gssize)batch->rows;
+        } while (batch->rows);
+    }
+    return layout ? rows : -1;
+}
+
+/* The store's error must come through with its class, by which a run knows to try again. */
+static void assert_failed_reads_show(const Format *format, const char *compression)
+{
+    g_auto(Sample) sample = sample_new(format, compression, 300);
+
+    sample.padding = 1 << 20;
+    write_sample(&sample);
+
+    g_autoptr(InputFile) sound =
+        input_file_from_memory(sample.path, sample.bytes->str, sample.bytes->len);
+    for (int nth = 1;; nth++) {
+        FailingFile file = {{sound->path, sound->size, open_or_fail, NULL}, sound, nth};
+        g_autoptr(GError) error = NULL;
+        gssize rows = count_rows(&sample, &file.base, &error);
+
+        if (file.calls_left > 0) {
+            g_assert_cmpint(rows, ==, (gssize)sample.rows);
+            return;
+        }
+        g_assert_cmpint(rows, ==, -1);
+        g_assert_error(error, LADLE_ERROR, LADLE_ERROR_UNAVAILABLE);
+        g_assert_nonnull(strstr(error->message, "the store is gone"));
+    }
+}
+
+static void test_failed_reads(const void *data)
+{
+    assert_failed_reads_show(data, "none");
+    assert_failed_reads_show(data, "zstd");
+}
+
 static void test_damage(const void *data)
 {
     g_auto(Sample) sample = sample_new(data, format_compression(data, "none", NULL), 4);
@@ -331,6 +433,7 @@ int main(int argc, char **argv)
         {"large-row", test_large_row},
         {"recognised", test_recognised},
         {"full-disk", test_full_disk},
+        {"failed-reads", test_failed_reads},
         {"damage", test_damage},
     };
 
