@@ -13,24 +13,23 @@ void cells_init(Cells *cells, const HbaseOutlet *outlet)
         .outlet = outlet,
         .adds_key =
             json_get_boolean(json_object_get(outlet->request, "hbase"), "add_row_key", false),
-        .in_key = g_new0(bool, count),
-        .cells = g_new(Hbase__Cell, count),
+        .cells = g_new(Hbase__Cell, count + 1),
         .key = g_string_new(NULL),
         .text = g_string_new(NULL),
     };
-    cells->row.cells = g_new(Hbase__Cell *, count);
+    cells->row.cells = g_new(Hbase__Cell *, count + 1);
     for (size_t i = 0; i < count; i++) {
         hbase__cell__init(&cells->cells[i]);
         cells->cells[i].column = hbase_bytes(slice_of(outlet->cell_names->pdata[i]));
     }
-    for (guint i = 0; i < outlet->key->len; i++)
-        cells->in_key[g_array_index(outlet->key, size_t, i)] = true;
+    hbase__cell__init(&cells->cells[count]);
+    cells->cells[count].column = hbase_bytes(slice_of(outlet->mark ?: ""));
+    cells->cells[count].value = hbase_bytes(slice_of(""));
 }
 
 void cells_clear(Cells *cells)
 {
     g_free(cells->row.cells);
-    g_free(cells->in_key);
     g_free(cells->cells);
     g_string_free(cells->key, TRUE);
     g_string_free(cells->text, TRUE);
@@ -100,7 +99,7 @@ static void add_cells(Cells *cells, const Batch *batch, size_t row, bool of_key)
     for (size_t i = 0; i < cells->outlet->column_count; i++) {
         if (!batch->columns[i].valid[row])
             cells->has_null = true;
-        else if (cells->in_key[i] == of_key)
+        else if (cells->outlet->in_key[i] == of_key)
             cells->row.cells[cells->row.n_cells++] = &cells->cells[i];
     }
 }
@@ -116,5 +115,7 @@ bool cells_fill(Cells *cells, const Batch *batch, size_t row)
     /* HBase has no row without a cell, and a blurred key cannot be taken apart again. */
     if (cells->adds_key || cells->blurred || cells->row.n_cells == 0)
         add_cells(cells, batch, row, true);
+    if (cells->outlet->mark)
+        cells->row.cells[cells->row.n_cells++] = &cells->cells[cells->outlet->column_count];
     return true;
 }

@@ -10,8 +10,7 @@ typedef struct {
 
     const HbaseOutlet *outlet;
     bool adds_key;
-    bool *in_key;       /* per column */
-    Hbase__Cell *cells; /* per column */
+    Hbase__Cell *cells; /* per column, and then the outlet's mark */
     GString *key, *text;
 } Cells;
 

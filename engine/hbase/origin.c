@@ -55,6 +55,6 @@ Origin *hbase_origin_open(const Resources *resources, const json_t *request, boo
     if (of_files)
         default_row_key(keyed, files_origin_dataset(origin)->written);
     ((ImportTable *)origin->tables->pdata[0])->outlet =
-        hbase_outlet_new(keyed, g_steal_pointer(&family), true, FEED_ROWS);
+        hbase_outlet_new(keyed, g_steal_pointer(&family), NULL);
     return origin;
 }

@@ -3,6 +3,7 @@
 #include "clients/hbase/scanner.h"
 #include "engine/hbase/writer.h"
 #include "engine/import/request.h"
+#include "engine/sync/request.h"
 
 static bool has_mode(const json_t *request, PublishMode mode)
 {
@@ -29,19 +30,47 @@ bool hbase_prepare_family(const json_t *request, const HbaseFamily *family, bool
            (dry || hbase_family_create(family, cancel, error));
 }
 
+static bool is_primary(const HbaseOutlet *self, size_t column)
+{
+    const Field *field = &self->written->fields[column];
+    size_t index;
+    json_t *name;
+
+    json_array_foreach (json_object_get(self->refresh, "primary_key"), index, name)
+        if (g_strcmp0(json_string_value(name), field->name) == 0)
+            return true;
+    return field->key_position > 0;
+}
+
 static bool key_holds_primary(const HbaseOutlet *self)
 {
     size_t primary = 0, held = 0;
 
     for (size_t i = 0; i < self->column_count; i++) {
-        bool in_key = false;
-
-        for (guint j = 0; j < self->key->len; j++)
-            in_key |= g_array_index(self->key, size_t, j) == i;
-        primary += self->written->fields[i].key_position > 0;
-        held += self->written->fields[i].key_position > 0 && in_key;
+        primary += is_primary(self, i);
+        held += is_primary(self, i) && self->in_key[i];
     }
     return primary > 0 && held == primary;
+}
+
+static bool refresh_sees_deletes(const HbaseOutlet *self)
+{
+    return self->refresh && sync_request_method(self->refresh, NULL)->sees_deletes;
+}
+
+/* A run that reads the whole table meets every row with a key, as do the methods that see deletes.
+ * Any other must ask HBase whose the key is. */
+static void choose_owner_columns(HbaseOutlet *self)
+{
+    bool is_partial =
+        json_object_get(self->request, "source") || json_object_get(self->request, "where");
+
+    for (size_t i = 0; is_partial && !refresh_sees_deletes(self) && i < self->column_count; i++) {
+        if (self->in_key[i] || !is_primary(self, i))
+            continue;
+        self->names_owner = self->names_owner ?: g_new0(bool, self->column_count);
+        self->names_owner[i] = true;
+    }
 }
 
 /* Files may repeat their source's key, and another type may make two values one. */
@@ -59,24 +88,37 @@ static bool plan(Outlet *outlet, const Schema *written, bool dry, const Cancel *
     size_t strings = 0;
 
     self->written = written;
-    self->column_count = written->count - (self->feed == FEED_ROWS ? 0 : 2);
+    self->column_count = written->count - (self->refresh ? 2 : 0);
     if (!(self->key = hbase_request_key(self->request, written, error)))
         return false;
-    for (guint i = 0; i < self->key->len; i++)
-        strings += written->fields[g_array_index(self->key, size_t, i)].type.kind == TYPE_STRING;
+    self->in_key = g_new0(bool, self->column_count);
+    for (guint i = 0; i < self->key->len; i++) {
+        size_t column = g_array_index(self->key, size_t, i);
+
+        self->in_key[column] = true;
+        strings += written->fields[column].type.kind == TYPE_STRING;
+    }
     self->keys_can_blur = strings > 1;
+    choose_owner_columns(self);
+    if (refresh_sees_deletes(self))
+        self->mark = g_strconcat(self->family->name, ":" OWN_ROW_QUALIFIER, NULL);
 
     for (size_t i = 0; i < self->column_count; i++) {
         char *name = g_strconcat(self->family->name, ":", written->fields[i].name, NULL);
 
         g_ptr_array_add(self->cell_names, name);
+        if (g_strcmp0(name, self->mark) == 0)
+            return fail(error, LADLE_ERROR_INVALID,
+                        "this refresh needs the name " OWN_ROW_QUALIFIER " for a cell of its own; "
+                        "leave that column out with \"columns\", and set \"mode\" to replace");
         g_hash_table_insert(self->columns, g_bytes_new_static(name, strlen(name)),
                             GSIZE_TO_POINTER(i + 1));
     }
     if (!hbase_prepare_family(self->request, self->family, dry, &self->was_empty, cancel, error))
         return false;
-    self->sweeps = has_mode(self->request, MODE_REPLACE) && !self->was_empty;
-    if (self->sweeps || !keys_are_unique(self))
+    self->replaces = !self->was_empty && (has_mode(self->request, MODE_REPLACE) ||
+                                          json_object_get(self->refresh, REPLACES_ELSEWHERE));
+    if (self->replaces || !keys_are_unique(self))
         self->keys = key_set_new(KEY_SET_MEMORY_KEYS);
     return true;
 }
@@ -102,11 +144,24 @@ gssize hbase_outlet_column(const HbaseOutlet *outlet, const Hbase__Cell *cell)
     return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(outlet->columns, name)) - 1;
 }
 
+static bool is_mark(const HbaseOutlet *self, const Hbase__Cell *cell)
+{
+    return self->mark && slice_equal(hbase_slice(cell->column), slice_of(self->mark));
+}
+
+static bool is_marked(const HbaseOutlet *self, const Hbase__Row *row)
+{
+    for (size_t i = 0; i < row->n_cells; i++)
+        if (is_mark(self, row->cells[i]))
+            return true;
+    return false;
+}
+
 static bool delete_other_columns(const HbaseOutlet *self, const Hbase__Row *row,
                                  const Cancel *cancel, GError **error)
 {
     for (size_t i = 0; i < row->n_cells; i++)
-        if (hbase_outlet_column(self, row->cells[i]) < 0 &&
+        if (hbase_outlet_column(self, row->cells[i]) < 0 && !is_mark(self, row->cells[i]) &&
             !hbase_delete(self->family, hbase_slice(row->key), row->cells[i], cancel, error))
             return false;
     return true;
@@ -121,9 +176,9 @@ static bool sweep(const HbaseOutlet *self, const Cancel *cancel, GError **error)
 
     do {
         if (!hbase_scanner_next(scanner, &row, error) ||
-            (row && !delete_other_columns(self, row, cancel, error)))
+            (row && self->replaces && !delete_other_columns(self, row, cancel, error)))
             return false;
-        if (row) {
+        if (row && (self->replaces || is_marked(self, row))) {
             column_append_bytes(keys->columns, row->key.data, row->key.len);
             keys->rows++;
         }
@@ -150,7 +205,7 @@ static bool finish(Outlet *outlet, const Cancel *cancel, GError **error)
             "holds only one of each. Name columns that are unique in \"hbase.row_key\", and "
             "run it again with \"mode\":\"replace\"",
             repeats);
-    return !self->sweeps || sweep(self, cancel, error);
+    return !(self->replaces || self->reloads) || sweep(self, cancel, error);
 }
 
 static void outlet_free(Outlet *outlet)
@@ -159,7 +214,12 @@ static void outlet_free(Outlet *outlet)
 
     g_free(outlet->name);
     json_decref(self->request);
-    hbase_family_close(self->own_family);
+    if (!self->refresh)
+        hbase_family_close(self->family);
+    json_decref(self->refresh);
+    g_free(self->in_key);
+    g_free(self->names_owner);
+    g_free(self->mark);
     g_clear_pointer(&self->key, g_array_unref);
     g_hash_table_unref(self->columns);
     g_ptr_array_unref(self->cell_names);
@@ -173,7 +233,7 @@ char *hbase_outlet_name(const HbaseFamily *family)
     return g_strdup_printf("hbase:%s/%s", family->table, family->name);
 }
 
-Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, bool owns, HbaseFeed feed)
+Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, const json_t *refresh)
 {
     HbaseOutlet *self = g_new(HbaseOutlet, 1);
 
@@ -181,8 +241,7 @@ Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, bool owns, 
         .base = {hbase_outlet_name(family), plan, hbase_writer_new, finish, outlet_free},
         .request = json_deep_copy(request),
         .family = family,
-        .own_family = owns ? family : NULL,
-        .feed = feed,
+        .refresh = json_deep_copy(refresh),
         .cell_names = g_ptr_array_new_with_free_func(g_free),
         .columns =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),

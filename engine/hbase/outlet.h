@@ -5,18 +5,11 @@
 #include "engine/import/outlet.h"
 #include "engine/sync/key_set.h"
 
-/* What the rows are. Changes have an audit trail's "_op" and "_position" as their last columns. */
-typedef enum {
-    FEED_ROWS,
-    FEED_CHANGES, /* at most one for each key, in any order */
-} HbaseFeed;
-
 typedef struct {
     Outlet base;
     json_t *request;
-    const HbaseFamily *family;
-    HbaseFamily *own_family;
-    HbaseFeed feed;
+    HbaseFamily *family;
+    json_t *refresh; /* see hbase_outlet_new */
 
     /* Once it is planned. */
     const Schema *written;
@@ -25,16 +18,24 @@ typedef struct {
     GPtrArray *cell_names; /* per column */
     GHashTable *columns;   /* from those, as GBytes, to the index plus one */
     bool keys_can_blur;    /* two values of the key's columns can give one row key */
+    bool *in_key;          /* per column */
+    /* Per column, those of a primary key that the row key lacks, if the row that they name in HBase
+     * may be one that this run does not see; or NULL. */
+    bool *names_owner;
+    char *mark; /* the name of the cell OWN_ROW_QUALIFIER, if rows get it; or NULL */
     bool was_empty;
-    KeySet *keys; /* that were written; NULL if nobody will ask */
+    bool replaces; /* all rows and columns that were not written are to go */
+    KeySet *keys;  /* that were written; NULL if nobody will ask */
     Schema *key_schema;
 
-    atomic_bool sweeps; /* rows and columns that were not written are to go */
+    atomic_bool reloads; /* marked rows that were not written are to go */
     _Atomic uint32_t lots;
 } HbaseOutlet;
 
-/* It closes the family if it `owns` it. */
-Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, bool owns, HbaseFeed feed);
+/* With `refresh`, the "incremental" of their manifest, the rows are changes: at most one for each
+ * key, in any order, with "_op" and "_position" as their last columns. Without it, it takes the
+ * family. */
+Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, const json_t *refresh);
 
 /* The column that a cell is of, or -1. */
 gssize hbase_outlet_column(const HbaseOutlet *outlet, const Hbase__Cell *cell);

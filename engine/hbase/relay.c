@@ -46,8 +46,6 @@ static bool send_changes(const Relay *relay, const json_t *record, const Cancel 
                                           json_deep_copy(json_object_get(relay->request, "hbase")));
 
     json_object_set(json_object_get(request, "hbase"), "row_key", json_object_get(record, "key"));
-    if (import_request_mode(relay->request) == MODE_REPLACE)
-        json_object_set_new(request, "mode", json_string("replace"));
 
     g_autoptr(json_t) plain = hbase_plain_request(request, "hbase");
     g_autoptr(Origin) origin = files_origin_open(relay->resources, plain, cancel, error);
@@ -56,7 +54,7 @@ static bool send_changes(const Relay *relay, const json_t *record, const Cancel 
         return false;
 
     ImportTable *table = origin->tables->pdata[0];
-    table->outlet = hbase_outlet_new(request, relay->family, false, FEED_CHANGES);
+    table->outlet = hbase_outlet_new(request, relay->family, record);
     table->action = "deliver the changes in";
     run_cancel(run)->parent = cancel;
     return import_run(origin, relay->store, plain, run, error);
@@ -119,8 +117,8 @@ static void relay_free(Outlet *outlet)
     g_free(relay);
 }
 
-/* A method that sees deletes removes, whenever it reloads, the rows that its table does not have.
- * So it must not start among rows that came from elsewhere. */
+/* A method that sees deletes keeps a mirror. Rows that are there before it starts may be another
+ * mirror's, or stale ones of its own table that it would never remove. */
 static bool check_ownership(const Relay *relay, GError **error)
 {
     const SyncMethod *method =

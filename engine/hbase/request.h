@@ -8,6 +8,10 @@
 /* Between the parts of a composite row key, as in Sqoop. */
 #define ROW_KEY_SEPARATOR '_'
 
+/* The empty cell in each row of a refresh that sees deletes, by which a reload tells its own rows
+ * from other writers'. */
+#define OWN_ROW_QUALIFIER "_ladle"
+
 extern const Option hbase_import_options[];
 extern const Option hbase_export_options[];
 

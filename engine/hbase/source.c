@@ -10,6 +10,7 @@
 /* A position is a region's number above a row's. */
 #define ROW_BITS 40
 #define IGNORED (-2)
+#define MAX_KNOWN_NAMES 4096
 
 typedef struct {
     RowSource base;
@@ -44,7 +45,9 @@ static gssize find_column(const FamilySource *source, const char *qualifier)
             return IGNORED;
 
     gssize column = schema_find(source->base.layout.schema, qualifier);
-    return column < 0 && json_object_get(source->request, "columns") ? IGNORED : column;
+    bool unasked =
+        json_object_get(source->request, "columns") || g_str_equal(qualifier, OWN_ROW_QUALIFIER);
+    return column < 0 && unasked ? IGNORED : column;
 }
 
 static char *qualifier_of(const FamilySource *source, const Hbase__Cell *cell)
@@ -65,8 +68,8 @@ static gssize column_of(Reader *reader, const Hbase__Cell *cell)
 
     g_autofree char *qualifier = qualifier_of(reader->source, cell);
     gssize column = find_column(reader->source, qualifier);
-    /* Only those of columns, since each row may have others. */
-    if (column >= 0)
+    /* Not all, since each row may have others. */
+    if (column >= 0 || g_hash_table_size(reader->columns) < MAX_KNOWN_NAMES)
         g_hash_table_insert(reader->columns, g_bytes_new(cell->column.data, cell->column.len),
                             GINT_TO_POINTER(column));
     return column;

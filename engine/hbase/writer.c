@@ -18,7 +18,7 @@ typedef struct {
     size_t put_rows;
     /* From the keys of some of those, as GBytes: */
     GHashTable *with_nulls; /* to a flag for each column that is NULL */
-    GHashTable *blurred;    /* to the value of each of the key's columns, as GBytes */
+    GHashTable *owners;     /* to the value, as GBytes, of each column that says whose the key is */
 
     Batch *keys;
     uint32_t lot;
@@ -72,9 +72,11 @@ static bool check_owner(Writer *writer, const Hbase__Row *row, const void *noted
 
         if (column >= 0 && values->pdata[column] && !g_bytes_equal(stored, values->pdata[column]))
             return fail(error, LADLE_ERROR_DATA,
-                        "the row key \"%.*s\" belongs to another row, whose key's columns are "
-                        "divided at another \"%c\". Name other columns in \"hbase.row_key\"",
-                        (int)row->key.len, row->key.data, ROW_KEY_SEPARATOR);
+                        "the row key \"%.*s\" belongs to another row, whose \"%s\" differs. Name "
+                        "columns that are unique in \"hbase.row_key\"; or if that row has gone, "
+                        "load the whole table once with \"mode\":\"replace\"",
+                        (int)row->key.len, row->key.data,
+                        writer->outlet->written->fields[column].name);
     }
     return true;
 }
@@ -109,14 +111,14 @@ static bool send_waiting(Writer *writer, GError **error)
 {
     if (writer->put_rows == 0)
         return true;
-    if (visit_stored(writer, writer->blurred, check_owner, error) < 0 ||
+    if (visit_stored(writer, writer->owners, check_owner, error) < 0 ||
         !hbase_put(writer->outlet->family, writer->put, writer->cancel, error) ||
         !delete_stale_cells(writer, error))
         return false;
     *writer->bytes += (int64_t)writer->put->len;
     writer->put->len = writer->put_rows = 0;
     g_hash_table_remove_all(writer->with_nulls);
-    g_hash_table_remove_all(writer->blurred);
+    g_hash_table_remove_all(writer->owners);
     return true;
 }
 
@@ -128,7 +130,8 @@ static GBytes *copy_bytes(ProtobufCBinaryData bytes)
 static void note_for_checks(Writer *writer, const Batch *batch, size_t row)
 {
     const Cells *cells = &writer->cells;
-    size_t count = writer->outlet->column_count;
+    const HbaseOutlet *outlet = writer->outlet;
+    size_t count = outlet->column_count;
 
     if (cells->has_null) {
         bool *is_null = g_new(bool, count);
@@ -137,12 +140,16 @@ static void note_for_checks(Writer *writer, const Batch *batch, size_t row)
             is_null[i] = !batch->columns[i].valid[row];
         g_hash_table_insert(writer->with_nulls, copy_bytes(cells->row.key), is_null);
     }
-    if (cells->blurred && !writer->outlet->sweeps) {
+    if ((cells->blurred || outlet->names_owner) && !outlet->replaces && !outlet->reloads) {
         GPtrArray *values = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
 
-        for (size_t i = 0; i < count; i++)
-            g_ptr_array_add(values, cells->in_key[i] ? copy_bytes(cells->cells[i].value) : NULL);
-        g_hash_table_insert(writer->blurred, copy_bytes(cells->row.key), values);
+        for (size_t i = 0; i < count; i++) {
+            bool tells =
+                outlet->in_key[i] ? cells->blurred : outlet->names_owner && outlet->names_owner[i];
+
+            g_ptr_array_add(values, tells ? copy_bytes(cells->cells[i].value) : NULL);
+        }
+        g_hash_table_insert(writer->owners, copy_bytes(cells->row.key), values);
     }
 }
 
@@ -163,7 +170,7 @@ static bool put_row(Writer *writer, const Batch *batch, size_t row, GError **err
 
 static bool is_change(const Writer *writer, const Batch *batch, size_t row, const char *operation)
 {
-    return writer->outlet->feed != FEED_ROWS &&
+    return writer->outlet->refresh &&
            slice_equal(column_bytes(&batch->columns[writer->outlet->column_count], row),
                        slice_of(operation));
 }
@@ -173,7 +180,7 @@ static bool write_row(Writer *writer, const Batch *batch, size_t row, GError **e
     HbaseOutlet *outlet = writer->outlet;
 
     if (is_change(writer, batch, row, "truncate")) {
-        outlet->sweeps = true;
+        outlet->reloads = true;
         return true;
     }
     if (!cells_fill(&writer->cells, batch, row))
@@ -213,7 +220,7 @@ static void writer_free(BatchWriter *base)
     cells_clear(&writer->cells);
     g_string_free(writer->put, TRUE);
     g_hash_table_unref(writer->with_nulls);
-    g_hash_table_unref(writer->blurred);
+    g_hash_table_unref(writer->owners);
     batch_free(writer->keys);
     g_free(writer);
 }
@@ -236,7 +243,7 @@ BatchWriter *hbase_writer_new(Outlet *outlet, int64_t *bytes, const Cancel *canc
         .bytes = bytes,
         .put = g_string_new(NULL),
         .with_nulls = by_key(g_free),
-        .blurred = by_key((GDestroyNotify)g_ptr_array_unref),
+        .owners = by_key((GDestroyNotify)g_ptr_array_unref),
         .keys = batch_new(own->key_schema),
         .lot = ++own->lots,
     };

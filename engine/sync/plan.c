@@ -211,12 +211,27 @@ static void load_spans(Sync *sync)
     }
 }
 
+static void record_for_elsewhere(Sync *sync)
+{
+    const Schema *columns = sync->table->columns;
+    json_t *primary = json_array();
+
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->fields[i].key_position)
+            json_array_append_new(primary, json_string(sync->table->written->fields[i].name));
+    json_object_update_new(sync->record,
+                           json_pack("{s:o, s:O*}", "primary_key", primary, REPLACES_ELSEWHERE,
+                                     json_object_get(sync->context.options, REPLACES_ELSEWHERE)));
+}
+
 json_t *sync_split(Sync *sync, Publication *publication, Run *run, size_t count,
                    const Cancel *cancel, GError **error)
 {
     sync->context.cancel = cancel;
     sync->context.publication = publication;
     sync->context.run = run;
+    if (json_is_string(json_object_get(sync->context.options, "merge")))
+        record_for_elsewhere(sync);
     if (publication)
         publication_revise(publication, sync->manifest, sync->record, sync->removed);
 

@@ -5,7 +5,8 @@
 #include "engine/sync/method.h"
 
 /* For "merge", from within Ladle only: the changes are those of a merge, at most one for each key,
- * but are stored as an audit trail is, for another to apply. */
+ * but are stored as an audit trail is, for another to apply. The manifest's "incremental" then
+ * also has the source's "primary_key", and the next option. */
 #define MERGE_ELSEWHERE "elsewhere"
 /* An option beside that: the changes start with a truncation, although the directory is new. */
 #define REPLACES_ELSEWHERE "replaces"

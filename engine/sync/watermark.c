@@ -188,6 +188,16 @@ static void choose_hashed(WatermarkFeed *feed)
     for (size_t i = 0; !(feed->appends && context->key_count) && i < context->table->columns->count;
          i++)
         g_array_append_val(feed->hashed, i);
+    /* Another key than the primary may be shared by a new row, which must not be dropped. */
+    for (size_t i = 0; feed->appends && context->key_count && i < context->table->columns->count;
+         i++) {
+        bool hashed = false;
+
+        for (size_t j = 0; j < context->key_count; j++)
+            hashed |= context->key[j] == i;
+        if (!hashed && context->table->columns->fields[i].key_position)
+            g_array_append_val(feed->hashed, i);
+    }
 }
 
 /* Differs for two lists of types in which one value has two hashes. */

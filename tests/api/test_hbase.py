@@ -21,7 +21,7 @@ _numbers = itertools.count(1)
 @pytest.fixture(scope="session")
 def shared_table(hbase):
     """Creating a table takes seconds, so most tests each take one of its families."""
-    hbase.create("shared", *(f"f{number}" for number in range(1, 40)), versions=3)
+    hbase.create("shared", *(f"f{number}" for number in range(1, 50)), versions=3)
     return "shared"
 
 
@@ -33,8 +33,12 @@ class Family:
         return {"table": self.table, "family": self.name, **more}
 
     def rows(self):
+        """Without the cell that marks those of a refresh."""
         rows = self.hbase.rows(self.table, self.name)
-        return {key: {name.split(":", 1)[1]: value for name, value in row.items()} for key, row in rows.items()}
+        return {
+            key: {name.split(":", 1)[1]: value for name, value in row.items() if not name.endswith(":_ladle")}
+            for key, row in rows.items()
+        }
 
     def put(self, rows):
         named = {key: {f"{self.name}:{name}": value for name, value in row.items()} for key, row in rows.items()}
@@ -307,6 +311,49 @@ def test_a_refresh_that_removes_rows_has_its_family_to_itself(service, db, famil
     db.execute("DELETE FROM t")
     load(service, family, incremental=DIFF, mode="replace")
     assert family.rows() == {}
+
+
+@pytest.mark.parametrize("method", ["diff", "trigger", "log"])
+def test_a_reload_removes_only_the_rows_of_its_table(service, db, family, method):
+    db.execute(TWO_ROWS)
+    if method == "trigger":
+        service.post("/triggers/install", {"connection": "db", "table": "t"}).ok()
+    incremental = {"method": method}
+    load(service, family, incremental=incremental, mode="replace")
+    family.put({"9": {"v": "theirs"}, "1": {"note": "theirs"}})
+    db.execute("TRUNCATE t; ALTER TABLE t ADD n int; INSERT INTO t VALUES (1, 'new')")
+    assert load(service, family, incremental=incremental)["tables"][0]["refresh"]["reloaded"]
+    assert family.rows() == {"1": {"v": "new", "note": "theirs"}, "9": {"v": "theirs"}}
+
+    load(service, family, incremental=incremental, mode="replace")
+    assert family.hbase.rows(family.table, family.name) == {
+        "1": {f"{family.name}:v": "new", f"{family.name}:_ladle": ""}
+    }
+
+
+@pytest.mark.parametrize(
+    ("request_", "complaint"),
+    [
+        ({"incremental": {"method": "append", "column": "id"}}, 'whose "id" differs'),
+        ({"incremental": {"method": "lastmodified", "column": "at"}}, 'whose "id" differs'),
+        ({"incremental": DIFF}, "not the only one with its key"),
+        ({"where": "id <> 1 OR NOT EXISTS (SELECT FROM t WHERE id = 3)"}, 'whose "id" differs'),
+    ],
+    ids=["append", "lastmodified", "diff", "where"],
+)
+def test_a_later_run_does_not_give_a_row_key_to_another_row(service, db, family, request_, complaint):
+    db.execute(f"{TWO_ROWS}; ALTER TABLE t ADD at timestamptz DEFAULT now()")
+    request = {"hbase": {"row_key": "v"}, **request_}
+    load(service, family, **request)
+    db.execute("UPDATE t SET at = now() WHERE id = 2")
+    load(service, family, **request)
+    db.execute("INSERT INTO t VALUES (3, 'a')")
+    assert complaint in refusal(service, family, **request)
+    assert family.rows()["a"]["id"] == "1"
+
+    db.execute("DELETE FROM t WHERE id = 1")
+    load(service, family, **request, mode="replace")
+    assert {key: row["id"] for key, row in family.rows().items()} == {"a": "3", "b": "2"}
 
 
 def test_each_gateway_of_the_command_line_has_its_own_position(db, family, hbase, gateway, tmp_path):
