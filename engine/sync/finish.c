@@ -90,7 +90,7 @@ GError *sync_explain(const Sync *sync, GError *cause)
 {
     GError *moved = NULL;
 
-    if (!sync->context.publication ||
+    if (!sync->context.publication || sync->merged ||
         !(error_is(cause, LADLE_ERROR_NOT_FOUND) || error_is(cause, LADLE_ERROR_DATA)) ||
         publication_check_base(sync->context.publication, &moved))
         return cause;
@@ -133,6 +133,7 @@ bool sync_merge(Sync *sync, size_t threads, const Cancel *cancel, GError **error
     if (changed && keeps_files && !sync_rewrite(sync, threads, cancel, sync->removed, error))
         return false;
     exchange_state_files(sync, sync->removed);
+    sync->merged = true;
     return check_balance(sync, error);
 }
 

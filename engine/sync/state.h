@@ -57,6 +57,7 @@ struct Sync {
     size_t files_rewritten;
     Lot displaced; /* the rows that left those files */
     bool has_news;
+    bool merged; /* nothing reads the target's old files any more */
 };
 
 /* The "incremental" of the manifest that this refresh builds on; or NULL. */
