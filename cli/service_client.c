@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/host.h"
 #include "engine/config/config.h"
 #include "wire/http.h"
 
@@ -13,12 +14,6 @@ struct ServiceClient {
     char *authorization; /* the header */
 };
 
-static bool is_loopback(const char *host)
-{
-    return g_str_equal(host, "localhost") || g_str_equal(host, "::1") ||
-           (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
-}
-
 /* The token that a service made for itself is not for other hosts to see. */
 static char *find_token(const Arguments *arguments, const char *host, GError **error)
 {
@@ -26,7 +21,7 @@ static char *find_token(const Arguments *arguments, const char *host, GError **e
 
     if (!config)
         return NULL;
-    if (!config->token && !config->token_file && !is_loopback(host))
+    if (!config->token && !config->token_file && !host_is_loopback(host))
         return fail_null(error, LADLE_ERROR_DENIED, "--server needs its token in LADLE_TOKEN");
 
     char *token = config_token(config, error);

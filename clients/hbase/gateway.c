@@ -1,5 +1,6 @@
 #include "clients/hbase/gateway.h"
 
+#include "core/host.h"
 #include "wire/http.h"
 
 #define DEFAULT_PORT 8080
@@ -32,7 +33,12 @@ bool hbase_check_settings(const ConnectionSettings *settings, GError **error)
 {
     g_autoptr(GUri) uri = parse_url(settings->url, error);
 
-    return uri != NULL;
+    if (!uri)
+        return false;
+    return !(settings->password || settings->password_file || g_uri_get_password(uri)) ||
+           g_str_equal(g_uri_get_scheme(uri), "hbases") || host_is_loopback(g_uri_get_host(uri)) ||
+           fail(error, LADLE_ERROR_INVALID,
+                "a password is sent only over TLS; write the URL with hbases://");
 }
 
 static char *endpoint_of(GUri *uri)

@@ -1,5 +1,7 @@
 #include "clients/hive/url.h"
 
+#include "core/host.h"
+
 #define BINARY_PORT 10000
 #define HTTP_PORT 10001
 
@@ -110,6 +112,18 @@ static bool apply_options(HiveUrl *url, const json_t *options, GError **error)
     return true;
 }
 
+static bool check_password(const HiveUrl *url, const ConnectionSettings *settings,
+                           const json_t *options, GError **error)
+{
+    bool is_sent = (url->password || settings->password || settings->password_file) &&
+                   (url->uses_sasl || url->http_path) && !security_uses_kerberos(&url->security);
+
+    return !is_sent || json_object_get(options, "ssl") || host_is_loopback(url->host) ||
+           fail(error, LADLE_ERROR_INVALID,
+                "the password would cross the network in the clear; add ;ssl=true to the URL, or "
+                ";ssl=false if that is meant");
+}
+
 HiveUrl *hive_url_parse(const ConnectionSettings *settings, GError **error)
 {
     const char *text = settings->url;
@@ -136,5 +150,7 @@ HiveUrl *hive_url_parse(const ConnectionSettings *settings, GError **error)
     url->user = g_strdup(settings->user ?: g_uri_get_user(uri));
     url->security = security_settings_copy(&settings->security);
     url->password = g_strdup(g_uri_get_password(uri));
-    return apply_options(url, options, error) ? g_steal_pointer(&url) : NULL;
+    return apply_options(url, options, error) && check_password(url, settings, options, error)
+               ? g_steal_pointer(&url)
+               : NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "clients/webhdfs/site.h"
 #include "clients/webhdfs/webhdfs.h"
+#include "core/host.h"
 #include "core/threads.h"
 
 /* A token file is read again this often, since others may put a fresh token there. */
@@ -29,7 +30,7 @@ static bool is_loopback(const char *url)
 {
     g_autofree char *host = http_host(url);
 
-    return host && g_strv_contains((const char *[]){"localhost", "127.0.0.1", "[::1]", NULL}, host);
+    return host && host_is_loopback(host);
 }
 
 static bool check_password(const Webhdfs *hdfs, const StoreSettings *settings, GError **error)

@@ -138,6 +138,16 @@ def test_a_url_that_cannot_work_is_refused_at_the_start(connect, options, compla
         connect(f"hive2://{HOST}:{Port()}/default;{options}")
 
 
+def test_a_password_goes_in_the_clear_only_if_that_is_asked_for(connect):
+    port = Port()
+    # This address is not loopback by its name, and yet leads to our own closed port.
+    server = f"etl:hunter2@0.0.0.0:{port}"
+    for url, complaint in [(f"hive2://{server}/", "in the clear"), (f"hbase://{server}", "only over TLS")]:
+        with pytest.raises(RuntimeError, match=complaint):
+            connect(url)
+    assert "HiveServer2 at" in connect(f"hive2://{server}/;ssl=false").post("/queries", {"sql": "SELECT 1"}).problem()
+
+
 @pytest.mark.parametrize(
     ("fields", "complaint"),
     [
