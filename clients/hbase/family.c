@@ -4,6 +4,28 @@
  * its name. */
 #define ABSENT_QUALIFIER ":\0"
 
+static void free_key(void *key)
+{
+    g_string_free(key, TRUE);
+}
+
+/* Unlike GBytes, a GString to look for can be on the stack. */
+GHashTable *hbase_index_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal, free_key,
+                                 free_value);
+}
+
+void hbase_index_add(GHashTable *index, ProtobufCBinaryData key, void *value)
+{
+    g_hash_table_insert(index, g_string_new_len(hbase_slice(key).data, (gssize)key.len), value);
+}
+
+void *hbase_index_find(GHashTable *index, ProtobufCBinaryData key)
+{
+    return g_hash_table_lookup(index, &(GString){(char *)key.data, key.len, 0});
+}
+
 Slice hbase_key_prefix(Slice key)
 {
     const char *end;

@@ -25,6 +25,11 @@ static inline Slice hbase_slice(ProtobufCBinaryData bytes)
     return (Slice){(const char *)bytes.data ?: "", bytes.len};
 }
 
+/* A hash table whose keys are names or row keys, which it copies. */
+GHashTable *hbase_index_new(GDestroyNotify free_value);
+void hbase_index_add(GHashTable *index, ProtobufCBinaryData key, void *value);
+void *hbase_index_find(GHashTable *index, ProtobufCBinaryData key);
+
 /* As much of a key's start as is whole characters, and short enough for a URL. */
 Slice hbase_key_prefix(Slice key);
 

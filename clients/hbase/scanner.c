@@ -10,6 +10,7 @@
 #define FIRST_PAGE_ROWS 8
 #define PAGE_GROWTH 16
 #define PATIENCE_MS 15000
+#define BLOCK_BYTES (64 << 10)
 
 #define KEYS_ONLY                                                                                  \
     "{\"type\":\"FilterList\",\"op\":\"MUST_PASS_ALL\",\"filters\":[{\"type\":"                    \
@@ -26,6 +27,8 @@ struct HbaseScanner {
 
     Hbase__Rows *page;
     size_t next, page_rows;
+    GSList *blocks; /* that hold the page; the first has `room` bytes free at its start */
+    size_t room;
 };
 
 static HbaseScanner *scanner_new(const HbaseFamily *family, const char *start, const char *end,
@@ -50,8 +53,8 @@ HbaseScanner *hbase_scan_keys(const HbaseFamily *family, const GList *keys, cons
         json_pack("{s:s, s:o}", "type", "MultiRowRangeFilter", "ranges", ranges);
 
     for (; keys; keys = keys->next) {
-        g_autofree char *key =
-            g_base64_encode(g_bytes_get_data(keys->data, NULL), g_bytes_get_size(keys->data));
+        const GString *bytes = keys->data;
+        g_autofree char *key = g_base64_encode((const guchar *)bytes->str, bytes->len);
 
         json_array_append_new(ranges, json_pack("{s:s, s:b, s:s, s:b}", "startRow", key,
                                                 "startRowInclusive", true, "stopRow", key,
@@ -60,10 +63,29 @@ HbaseScanner *hbase_scan_keys(const HbaseFamily *family, const GList *keys, cons
     return scanner_new(family, "", NULL, json_dumps(filter, JSON_COMPACT), cancel);
 }
 
+/* Unpacking allocates three times for each cell, and all of that goes at once. */
+static void *allocate(void *context, size_t size)
+{
+    HbaseScanner *scanner = context;
+
+    size = (size / G_MEM_ALIGN + 1) * G_MEM_ALIGN;
+    if (size > scanner->room) {
+        scanner->room = MAX(size, BLOCK_BYTES);
+        scanner->blocks = g_slist_prepend(scanner->blocks, g_malloc(scanner->room));
+    }
+    scanner->room -= size;
+    return (char *)scanner->blocks->data + scanner->room;
+}
+
+static void keep(void *context, void *memory)
+{
+}
+
 static void drop_page(HbaseScanner *scanner)
 {
-    hbase__rows__free_unpacked(g_steal_pointer(&scanner->page), NULL);
-    scanner->next = 0;
+    g_clear_slist(&scanner->blocks, g_free);
+    scanner->page = NULL;
+    scanner->next = scanner->room = 0;
 }
 
 /* Where this fails, the gateway drops its scanner after a while. */
@@ -165,7 +187,9 @@ static bool confirm_end(HbaseScanner *scanner, GError **error)
 
 static bool take_page(HbaseScanner *scanner, const GString *body, GError **error)
 {
-    Hbase__Rows *page = scanner->page = hbase__rows__unpack(NULL, body->len, (uint8_t *)body->str);
+    ProtobufCAllocator allocator = {allocate, keep, scanner};
+    Hbase__Rows *page = scanner->page =
+        hbase__rows__unpack(&allocator, body->len, (uint8_t *)body->str);
 
     if (!page || page->n_rows == 0)
         return fail(error, LADLE_ERROR_FAILED, "HBase's reply to a scan is malformed");

@@ -9,7 +9,7 @@ typedef struct HbaseScanner HbaseScanner;
 HbaseScanner *hbase_scan_range(const HbaseFamily *family, const char *start, const char *end,
                                bool keys_only, const Cancel *cancel);
 
-/* The rows with these keys, a list of GBytes. A gateway that fails may leave some out. */
+/* The rows with these keys, a list of GString. A gateway that fails may leave some out. */
 HbaseScanner *hbase_scan_keys(const HbaseFamily *family, const GList *keys, const Cancel *cancel);
 
 /* Gives a row, borrowed until the next call, or NULL at the end. */

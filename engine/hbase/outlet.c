@@ -111,8 +111,7 @@ static bool plan(Outlet *outlet, const Schema *written, bool dry, const Cancel *
             return fail(error, LADLE_ERROR_INVALID,
                         "this refresh needs the name " OWN_ROW_QUALIFIER " for a cell of its own; "
                         "leave that column out with \"columns\", and set \"mode\" to replace");
-        g_hash_table_insert(self->columns, g_bytes_new_static(name, strlen(name)),
-                            GSIZE_TO_POINTER(i + 1));
+        hbase_index_add(self->columns, hbase_bytes(slice_of(name)), GSIZE_TO_POINTER(i + 1));
     }
     if (!hbase_prepare_family(self->request, self->family, dry, &self->was_empty, cancel, error))
         return false;
@@ -139,9 +138,7 @@ static bool delete_unwritten(const HbaseOutlet *self, const Batch *keys, const C
 
 gssize hbase_outlet_column(const HbaseOutlet *outlet, const Hbase__Cell *cell)
 {
-    g_autoptr(GBytes) name = g_bytes_new_static(cell->column.data, cell->column.len);
-
-    return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(outlet->columns, name)) - 1;
+    return (gssize)GPOINTER_TO_SIZE(hbase_index_find(outlet->columns, cell->column)) - 1;
 }
 
 static bool is_mark(const HbaseOutlet *self, const Hbase__Cell *cell)
@@ -243,8 +240,7 @@ Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, const json_
         .family = family,
         .refresh = json_deep_copy(refresh),
         .cell_names = g_ptr_array_new_with_free_func(g_free),
-        .columns =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .columns = hbase_index_new(NULL),
         .key_schema = schema_new(NULL),
     };
     schema_add(self->key_schema, "row key", (Type){.kind = TYPE_BINARY})->key_position = 1;

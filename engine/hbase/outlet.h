@@ -16,7 +16,7 @@ typedef struct {
     size_t column_count; /* without those of changes */
     GArray *key;
     GPtrArray *cell_names; /* per column */
-    GHashTable *columns;   /* from those, as GBytes, to the index plus one */
+    GHashTable *columns;   /* from those to the index plus one */
     bool keys_can_blur;    /* two values of the key's columns can give one row key */
     bool *in_key;          /* per column */
     /* Per column, those of a primary key that the row key lacks, if the row that they name in HBase

@@ -29,7 +29,7 @@ typedef struct {
     HbaseScanner *scanner;
     Schema *schema;
     ColumnPick *picks;
-    GHashTable *columns; /* from a cell's name, as GBytes, to what column_of gives */
+    GHashTable *columns; /* from a cell's name to what column_of gives */
     Slice *values;       /* per column of the source; `data` is NULL without a cell */
     int64_t position;
 } Reader;
@@ -60,18 +60,16 @@ static char *qualifier_of(const FamilySource *source, const Hbase__Cell *cell)
 
 static gssize column_of(Reader *reader, const Hbase__Cell *cell)
 {
-    g_autoptr(GBytes) name = g_bytes_new_static(cell->column.data, cell->column.len);
-    void *known;
+    const gssize *known = hbase_index_find(reader->columns, cell->column);
 
-    if (g_hash_table_lookup_extended(reader->columns, name, NULL, &known))
-        return GPOINTER_TO_INT(known);
+    if (known)
+        return *known;
 
     g_autofree char *qualifier = qualifier_of(reader->source, cell);
     gssize column = find_column(reader->source, qualifier);
     /* Not all, since each row may have others. */
     if (column >= 0 || g_hash_table_size(reader->columns) < MAX_KNOWN_NAMES)
-        g_hash_table_insert(reader->columns, g_bytes_new(cell->column.data, cell->column.len),
-                            GINT_TO_POINTER(column));
+        hbase_index_add(reader->columns, cell->column, g_memdup2(&column, sizeof column));
     return column;
 }
 
@@ -200,8 +198,7 @@ static BatchReader *open_reader(const FileLayout *layout, size_t split, const Co
         .scanner = scan_region(source, split, false, source->cancel),
         .schema = schema,
         .picks = g_memdup2(picks, count * sizeof *picks),
-        .columns =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .columns = hbase_index_new(g_free),
         .values = g_new(Slice, layout->schema->count),
         .position = (int64_t)split << ROW_BITS,
     };

@@ -16,7 +16,7 @@ typedef struct {
 
     GString *put; /* the rows that are not sent yet */
     size_t put_rows;
-    /* From the keys of some of those, as GBytes: */
+    /* From the keys of some of those: */
     GHashTable *with_nulls; /* to a flag for each column that is NULL */
     GHashTable *owners;     /* to the value, as GBytes, of each column that says whose the key is */
 
@@ -25,16 +25,9 @@ typedef struct {
     bool finished;
 } Writer;
 
-static GBytes *bytes_over(ProtobufCBinaryData bytes)
+static GBytes *copy_bytes(ProtobufCBinaryData bytes)
 {
-    return g_bytes_new_static(bytes.data, bytes.len);
-}
-
-static void *look_up(GHashTable *table, ProtobufCBinaryData key)
-{
-    g_autoptr(GBytes) bytes = bytes_over(key);
-
-    return g_hash_table_lookup(table, bytes);
+    return g_bytes_new(bytes.data, bytes.len);
 }
 
 typedef bool (*RowVisitor)(Writer *writer, const Hbase__Row *row, const void *noted,
@@ -55,7 +48,7 @@ static gssize visit_stored(Writer *writer, GHashTable *noted, RowVisitor visit, 
         if (!row)
             break;
 
-        const void *note = look_up(noted, row->key);
+        const void *note = hbase_index_find(noted, row->key);
         if (note && !visit(writer, row, note, error))
             return -1;
     }
@@ -68,7 +61,7 @@ static bool check_owner(Writer *writer, const Hbase__Row *row, const void *noted
 
     for (size_t i = 0; i < row->n_cells; i++) {
         gssize column = hbase_outlet_column(writer->outlet, row->cells[i]);
-        g_autoptr(GBytes) stored = bytes_over(row->cells[i]->value);
+        g_autoptr(GBytes) stored = copy_bytes(row->cells[i]->value);
 
         if (column >= 0 && values->pdata[column] && !g_bytes_equal(stored, values->pdata[column]))
             return fail(error, LADLE_ERROR_DATA,
@@ -122,11 +115,6 @@ static bool send_waiting(Writer *writer, GError **error)
     return true;
 }
 
-static GBytes *copy_bytes(ProtobufCBinaryData bytes)
-{
-    return g_bytes_new(bytes.data, bytes.len);
-}
-
 static void note_for_checks(Writer *writer, const Batch *batch, size_t row)
 {
     const Cells *cells = &writer->cells;
@@ -138,7 +126,7 @@ static void note_for_checks(Writer *writer, const Batch *batch, size_t row)
 
         for (size_t i = 0; i < count; i++)
             is_null[i] = !batch->columns[i].valid[row];
-        g_hash_table_insert(writer->with_nulls, copy_bytes(cells->row.key), is_null);
+        hbase_index_add(writer->with_nulls, cells->row.key, is_null);
     }
     if ((cells->blurred || outlet->names_owner) && !outlet->replaces && !outlet->reloads) {
         GPtrArray *values = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -149,7 +137,7 @@ static void note_for_checks(Writer *writer, const Batch *batch, size_t row)
 
             g_ptr_array_add(values, tells ? copy_bytes(cells->cells[i].value) : NULL);
         }
-        g_hash_table_insert(writer->owners, copy_bytes(cells->row.key), values);
+        hbase_index_add(writer->owners, cells->row.key, values);
     }
 }
 
@@ -225,12 +213,6 @@ static void writer_free(BatchWriter *base)
     g_free(writer);
 }
 
-static GHashTable *by_key(GDestroyNotify free_value)
-{
-    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                 free_value);
-}
-
 BatchWriter *hbase_writer_new(Outlet *outlet, int64_t *bytes, const Cancel *cancel)
 {
     HbaseOutlet *own = (HbaseOutlet *)outlet;
@@ -242,8 +224,8 @@ BatchWriter *hbase_writer_new(Outlet *outlet, int64_t *bytes, const Cancel *canc
         .cancel = cancel,
         .bytes = bytes,
         .put = g_string_new(NULL),
-        .with_nulls = by_key(g_free),
-        .owners = by_key((GDestroyNotify)g_ptr_array_unref),
+        .with_nulls = hbase_index_new(g_free),
+        .owners = hbase_index_new((GDestroyNotify)g_ptr_array_unref),
         .keys = batch_new(own->key_schema),
         .lot = ++own->lots,
     };
