@@ -82,6 +82,14 @@ typedef struct {
     bool only_fills; /* it ends with StageOps.hand_in, and never touches the table */
 } LoadSpec;
 
+static inline bool load_has_key(const LoadSpec *spec, size_t column)
+{
+    for (size_t i = 0; i < spec->key_count; i++)
+        if (spec->key[i] == column)
+            return true;
+    return false;
+}
+
 /* What became of the rows that were sent and not refused. Of those with one key, update and upsert
  * take the last, in the order of parts and then of sending; it supersedes the others. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "clients/mysql/driver.h"
 #include "clients/mysql/encode.h"
 #include "clients/mysql/load_state.h"
+#include "clients/relational/innodb.h"
 
 #define TURN_WAIT_SECONDS 604800
 
@@ -68,9 +69,10 @@ static RowEncoder *open_encoder(Load *base, const size_t *columns, const Type *o
     return my_encoder_new(load->my->export, load->table, find_layout(load, columns, count));
 }
 
-static bool delete_rows(MyLoad *load, GError **error)
+static bool delete_unchecked(MyLoad *load, GError **error)
 {
-    if (!my_run(load->my, error, "DELETE FROM %s", load->name))
+    if (!my_run(load->my, error, "SET foreign_key_checks = 0") ||
+        !my_run(load->my, error, "DELETE FROM %s", load->name))
         return false;
     load->counts.deleted = (int64_t)mysql_affected_rows(load->my->link);
     return true;
@@ -80,10 +82,8 @@ static bool finish(Load *base, LoadCounts *counts, GError **error)
 {
     MyLoad *load = (MyLoad *)base;
 
-    if (load->unchecked &&
-        !((load->spec->mode != LOAD_REPLACE ||
-           (my_run(load->my, error, "SET foreign_key_checks = 0") && delete_rows(load, error))) &&
-          my_keys_refuse_orphans(load, error)))
+    if (load->unchecked && !((load->spec->mode != LOAD_REPLACE || delete_unchecked(load, error)) &&
+                             my_keys_refuse_orphans(load, error)))
         return false;
     load->refused = 0;
     if ((load->stage && !my_stage_apply(load, error)) ||
@@ -153,6 +153,9 @@ static bool take_turn(MyLoad *load, GError **error)
 static bool prepare(MyLoad *load, GError **error)
 {
     LoadMode mode = load->spec->mode;
+    Session *session = &load->my->sql.session;
+    const char *schema = load->table->schema;
+    const char *name = my_export_present_name(load->my, load->table->name);
 
     if ((mode != LOAD_INSERT && !take_turn(load, error)) ||
         (mode == LOAD_REPLACE &&
@@ -161,8 +164,11 @@ static bool prepare(MyLoad *load, GError **error)
     load->unchecked = (load->table->table.refers_to_itself && mode != LOAD_UPDATE) ||
                       (load->referrers && load->referrers->len > 0);
     if (load->unchecked || load->spec->key_count > 0)
-        return my_stage_create(load, error);
-    return mode != LOAD_REPLACE || delete_rows(load, error);
+        return (mode != LOAD_REPLACE ||
+                innodb_check_referrers(session, schema, name, NULL, error)) &&
+               my_stage_create(load, error);
+    return mode != LOAD_REPLACE ||
+           innodb_delete_rows(session, schema, name, &load->counts.deleted, error);
 }
 
 static Load *open_load(Session *session, const LoadSpec *spec, GError **error)

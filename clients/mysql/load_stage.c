@@ -27,14 +27,6 @@ static bool is_long(const Field *field)
            type.size > INDEX_PREFIX;
 }
 
-static bool is_key(const LoadSpec *spec, size_t column)
-{
-    for (size_t i = 0; i < spec->key_count; i++)
-        if (spec->key[i] == column)
-            return true;
-    return false;
-}
-
 /* Where the table has none for the key, the join needs one here. */
 static void append_index(GString *sql, const MyLoad *load)
 {
@@ -126,7 +118,7 @@ static void write_update(GString *sql, const MyLoad *load, const MyLayout *layou
     for (size_t i = 0; layout && i < layout->count; i++) {
         g_autofree char *name = my_name(NULL, field_at(load, layout->columns[i])->name);
 
-        if (!is_key(load->spec, layout->columns[i]))
+        if (!load_has_key(load->spec, layout->columns[i]))
             g_string_append_printf(sql, ", t.%s = s.%s", name, name);
     }
 }

@@ -4,7 +4,9 @@
 
 /* Of the arrays of one execution, unless one row is larger. */
 #define ARRAY_BYTES (1024 * 1024)
-#define MOST_ARRAY_ROWS 2048
+#define MOST_ARRAY_ROWS 8192
+/* The server compares each row that it finds with half as many keys. */
+#define FOUND_AT_ONCE 200
 /* A driver may look for a terminator, and numbers must be aligned. */
 #define SLOT_BYTES(size) (((size) + 2 + 7) & ~(size_t)7)
 
@@ -27,14 +29,6 @@ struct Action {
     SQLUSMALLINT statuses[MOST_ARRAY_ROWS];
 };
 
-bool odbc_is_key(const LoadSpec *spec, size_t column)
-{
-    for (size_t i = 0; i < spec->key_count; i++)
-        if (spec->key[i] == column)
-            return true;
-    return false;
-}
-
 typedef enum {
     FIELDS_ALL,
     FIELDS_KEY,
@@ -52,14 +46,14 @@ static char *list_fields(Action *action, const LoadSpec *spec, Fields which, con
     for (size_t i = 0; i < action->layout->count; i++) {
         size_t column = action->layout->columns[i];
 
-        if (which != FIELDS_ALL && odbc_is_key(spec, column) != (which == FIELDS_KEY))
+        if (which != FIELDS_ALL && load_has_key(spec, column) != (which == FIELDS_KEY))
             continue;
 
         g_autofree char *name =
             sql_table_name(spelling, NULL, spec->table->columns->fields[column].name);
         const TypeRule *rule = &table->columns[column].rule;
         const char *value = which == FIELDS_KEY && rule->match ? rule->match : rule->write;
-        g_autofree char *item = odbc_fill(spelling, form, WORDS(name, value ?: "?"));
+        g_autofree char *item = sql_fill(spelling, form, WORDS(name, value ?: "?"));
         g_string_append_printf(list, "%s%s", list->len ? separator : "", item);
         if (strstr(form, "@2"))
             g_array_append_val(action->fields, i);
@@ -97,6 +91,21 @@ static char *write_insert(Action *action, const LoadSpec *spec, bool if_missing)
                             WORDS(table->name, names, values, match));
 }
 
+/* Gives the number of each key that a row has, by the very comparisons of the UPDATE. */
+static char *write_find(Action *action, const LoadSpec *spec)
+{
+    g_autofree char *match = list_fields(action, spec, FIELDS_KEY, "@1 = @2", " AND ");
+    g_autoptr(GString) cases = g_string_new(NULL);
+    g_autoptr(GString) any = g_string_new(NULL);
+
+    for (int i = 0; i < FOUND_AT_ONCE; i++) {
+        g_string_append_printf(cases, " WHEN %s THEN %d", match, i);
+        g_string_append_printf(any, "%s%s", i ? " OR " : "", match);
+    }
+    return g_strdup_printf("SELECT CASE%s END FROM %s WHERE %s FOR UPDATE", cases->str,
+                           ((const OdbcTable *)spec->table)->name, any->str);
+}
+
 Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *layout,
                    ActionKind kind, GError **error)
 {
@@ -120,8 +129,9 @@ Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *lay
             session->dialect->dynamic && action->arrays[i].parameter->c_type == SQL_C_BINARY;
     }
 
-    g_autofree char *sql = kind == ACTION_UPDATE
-                               ? write_update(action, spec)
+    g_autofree char *sql = kind == ACTION_UPDATE ? write_update(action, spec)
+                           : kind == ACTION_FIND
+                               ? write_find(action, spec)
                                : write_insert(action, spec, kind == ACTION_INSERT_MISSING);
     SQLSetStmtAttr(statement->handle, SQL_ATTR_PARAM_STATUS_PTR, action->statuses, 0);
     if (odbc_prepare(statement, sql, error))
@@ -201,25 +211,34 @@ static void fill_arrays(Action *action, const char *next, size_t rows)
     }
 }
 
-static bool bind_arrays(Action *action, size_t rows, GError **error)
+/* Binds the markers from `first` on, one for each of `fields`, to the arrays from that row on. */
+static bool bind_markers(Action *action, size_t first, size_t row, GError **error)
 {
     OdbcStatement *statement = action->statement;
-    SQLRETURN result =
-        SQLSetStmtAttr(statement->handle, SQL_ATTR_PARAMSET_SIZE, (SQLPOINTER)rows, 0);
+    SQLRETURN result = SQL_SUCCESS;
 
-    if (result == SQL_SUCCESS_WITH_INFO)
-        return fail(error, LADLE_ERROR_FAILED, "the ODBC driver takes no arrays of parameters");
     for (guint i = 0; SQL_SUCCEEDED(result) && i < action->fields->len; i++) {
         const Array *array = &action->arrays[g_array_index(action->fields, size_t, i)];
         const Parameter *parameter = array->parameter;
         size_t longest = array->longest / (parameter->c_type == SQL_C_WCHAR ? 2 : 1);
         SQLULEN size = parameter->size == SIZE_UNLIMITED ? 0 : parameter->size ?: MAX(longest, 1);
 
-        result = SQLBindParameter(statement->handle, i + 1, SQL_PARAM_INPUT, parameter->c_type,
-                                  parameter->sql_type, size, parameter->digits, array->slots,
-                                  (SQLLEN)array->width, array->lengths);
+        result = SQLBindParameter(statement->handle, first + i + 1, SQL_PARAM_INPUT,
+                                  parameter->c_type, parameter->sql_type, size, parameter->digits,
+                                  array->slots + row * array->width, (SQLLEN)array->width,
+                                  array->lengths + row);
     }
     return odbc_check(statement, result, error);
+}
+
+static bool bind_arrays(Action *action, size_t rows, GError **error)
+{
+    SQLRETURN result =
+        SQLSetStmtAttr(action->statement->handle, SQL_ATTR_PARAMSET_SIZE, (SQLPOINTER)rows, 0);
+
+    if (result == SQL_SUCCESS_WITH_INFO)
+        return fail(error, LADLE_ERROR_FAILED, "the ODBC driver takes no arrays of parameters");
+    return odbc_check(action->statement, result, error) && bind_markers(action, 0, 0, error);
 }
 
 /* Some rows may have failed, or have been changed, although the call has succeeded. */
@@ -227,7 +246,7 @@ static bool check_rows(Action *action, SQLRETURN result, size_t rows, size_t *cu
                        GError **error)
 {
     OdbcStatement *statement = action->statement;
-    bool fine = SQL_SUCCEEDED(result) || result == SQL_NO_DATA;
+    bool fine = odbc_check(statement, result, NULL);
     Diagnostic said;
 
     for (size_t row = 0; row < rows && *culprit == SIZE_MAX; row++)
@@ -261,7 +280,11 @@ static bool execute(Action *action, size_t rows, int64_t *affected, size_t *culp
             SQL_SUCCEEDED(SQLRowCount(statement->handle, &count)))
             *affected += MAX(count, 0);
     } while ((result = ODBC_CALL(statement, SQLMoreResults)) != SQL_NO_DATA);
-    return true;
+
+    g_autoptr(json_t) errors =
+        rows > 1 ? odbc_ask(statement->session, "array_errors", NULL, error) : json_array();
+    return errors && (sql_cell_integer(errors, 0, 0, 0) == 0 ||
+                      fail(error, LADLE_ERROR_DATA, "the server refuses one of %zu rows", rows));
 }
 
 bool action_run(Action *action, const Parcel *parcel, size_t first, size_t count, int64_t *affected,
@@ -283,6 +306,34 @@ bool action_run(Action *action, const Parcel *parcel, size_t first, size_t count
             return false;
         }
         first += rows;
+    }
+    return true;
+}
+
+bool action_find(Action *action, const Parcel *parcel, size_t first, size_t count, bool *found,
+                 GError **error)
+{
+    OdbcStatement *statement = action->statement;
+
+    for (size_t done = 0, rows; done < count; done += rows) {
+        const char *data = parcel_bytes(parcel, first + done, 1).data;
+
+        rows = measure(action, data, MIN(count - done, FOUND_AT_ONCE));
+        fill_arrays(action, data, rows);
+        SQLFreeStmt(statement->handle, SQL_CLOSE);
+        /* The last key fills the places that are left. */
+        for (size_t i = 0; i < 2L * FOUND_AT_ONCE; i++)
+            if (!bind_markers(action, i * action->fields->len, MIN(i % FOUND_AT_ONCE, rows - 1),
+                              error))
+                return false;
+
+        g_autoptr(json_t) numbers = odbc_check(statement, ODBC_CALL(statement, SQLExecute), error)
+                                        ? odbc_rows(statement, error)
+                                        : NULL;
+        if (!numbers)
+            return false;
+        for (size_t i = 0; i < json_array_size(numbers); i++)
+            found[done + MIN((size_t)sql_cell_integer(numbers, i, 0, 0), rows - 1)] = true;
     }
     return true;
 }

@@ -7,6 +7,7 @@ typedef enum {
     ACTION_INSERT,
     ACTION_UPDATE,
     ACTION_INSERT_MISSING, /* only in a dialect that has a query for it */
+    ACTION_FIND,           /* takes its place in the others; for action_find */
 } ActionKind;
 
 /* The table's columns that a parcel's rows have, in their order. */
@@ -27,4 +28,7 @@ void action_free(Action *action);
 bool action_run(Action *action, const Parcel *parcel, size_t first, size_t count, int64_t *affected,
                 size_t *culprit, GError **error);
 
-bool odbc_is_key(const LoadSpec *spec, size_t column);
+/* Sets `found`, counted from `first`, for the rows whose key the table has; of equal keys, perhaps
+ * only for the first. */
+bool action_find(Action *action, const Parcel *parcel, size_t first, size_t count, bool *found,
+                 GError **error);

@@ -76,10 +76,10 @@ static json_t *standard_columns(OdbcSession *session, const char *schema, const 
         /* The name was taken for a pattern. */
         if (!g_strcmp0(sql_cell(columns, i, 2), table))
             json_array_append_new(
-                rows, json_pack("[s?nss?s?ns?]", column,
-                                odbc_cell_integer(columns, i, 10, 1) == SQL_NO_NULLS ? "1" : "0",
-                                position, sql_cell(columns, i, 12) ? "default" : NULL,
-                                sql_cell(columns, i, 11)));
+                rows,
+                json_pack("[s?nss?s?ns?]", column,
+                          sql_cell_integer(columns, i, 10, 1) == SQL_NO_NULLS ? "1" : "0", position,
+                          sql_cell(columns, i, 12) ? "default" : NULL, sql_cell(columns, i, 11)));
     }
     return rows;
 }
@@ -116,7 +116,7 @@ static json_t *standard_obstacles(OdbcSession *session, const char *schema, cons
                   : NULL;
     json_t *rows = keys ? json_array() : NULL;
     for (size_t i = 0; i < json_array_size(keys); i++) {
-        int64_t rule = odbc_cell_integer(keys, i, 10, SQL_NO_ACTION);
+        int64_t rule = sql_cell_integer(keys, i, 10, SQL_NO_ACTION);
         const char *other = sql_cell(keys, i, 6) ?: "";
 
         if (rule != SQL_NO_ACTION && rule != SQL_RESTRICT && !g_str_equal(other, table))
@@ -190,7 +190,7 @@ static char *find_schema(OdbcSession *session, const char *wanted, GError **erro
 
 static json_t *count_in(const json_t *rows, size_t row, size_t column)
 {
-    int64_t count = odbc_cell_integer(rows, row, column, -1);
+    int64_t count = sql_cell_integer(rows, row, column, -1);
 
     return count < 0 ? json_null() : json_integer(count);
 }
@@ -215,8 +215,8 @@ static json_t *query_tables(Session *base, const char *schema, const char *name,
                 tables, json_pack("{s:s, s:s, s:s?, s:o, s:o, s:b, s:b}", "schema", owner, "name",
                                   table, "kind", sql_cell(rows, i, 2), "estimated_rows",
                                   count_in(rows, i, 3), "bytes", count_in(rows, i, 4), "base",
-                                  odbc_cell_integer(rows, i, 5, 0) && !is_shadow, "visible",
-                                  odbc_cell_integer(rows, i, 6, 0) != 0));
+                                  sql_cell_integer(rows, i, 5, 0) && !is_shadow, "visible",
+                                  sql_cell_integer(rows, i, 6, 0) != 0));
     }
     return tables;
 }

@@ -114,7 +114,7 @@ static void set_clocks(Watermark *mark, const json_t *clock, const json_t *write
     for (size_t i = 0; i < json_array_size(writers); i++) {
         if (!sql_cell(writers, i, 1))
             return;
-        oldest = MAX(oldest, odbc_cell_integer(writers, i, 1, 0));
+        oldest = MAX(oldest, sql_cell_integer(writers, i, 1, 0));
     }
     if (writers)
         mark->writers_clock = spell_clock(now - oldest * MICROS_PER_SECOND, kind);

@@ -2,6 +2,7 @@
 
 #include "clients/odbc/catalog.h"
 #include "core/jdbc.h"
+#include "core/value_text.h"
 
 /* SQL Server's own. */
 #define SQL_SS_TIME2 (-154)
@@ -122,6 +123,11 @@ static void settle_type(const OdbcDialect *dialect, const Description *about, Fi
     } else if (rule->kind >= TYPE_STRING && !(rule->traits & TRAIT_LONG) && !dialect->dynamic) {
         column->length = rule->mark == MARK_UUID ? 38 : MAX(declared.size, 0);
     }
+    /* A period that has not ended has a nine in every digit. */
+    if (column->origin == ORIGIN_PERIOD && rule->kind == TYPE_TIMESTAMP && column->scale > 6) {
+        field->type.kind = rule->kind = TYPE_STRING;
+        column->length = TEXT_PUT_BYTES;
+    }
     field->jdbc_type = jdbc_type(field, column);
 }
 
@@ -224,14 +230,14 @@ Schema *odbc_result_columns(OdbcStatement *statement, OdbcColumn **columns, GErr
 /* `facts` is a row of the query "columns". */
 static void apply_facts(const json_t *facts, size_t row, Field *field, OdbcColumn *column)
 {
-    static const char *const origins[] = {"", "default", "identity", "computed"};
+    static const char *const origins[] = {"", "default", "identity", "computed", "period"};
 
     if (sql_cell(facts, row, 1)) {
         g_free(field->source_type);
         field->source_type = g_strdup(sql_cell(facts, row, 1));
     }
-    field->not_null = odbc_cell_integer(facts, row, 2, 0);
-    field->key_position = (int)odbc_cell_integer(facts, row, 3, 0);
+    field->not_null = sql_cell_integer(facts, row, 2, 0);
+    field->key_position = (int)sql_cell_integer(facts, row, 3, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(origins); i++)
         if (!g_strcmp0(sql_cell(facts, row, 4), origins[i]))
             column->origin = (ColumnOrigin)i;

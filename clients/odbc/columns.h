@@ -8,6 +8,7 @@ typedef enum {
     ORIGIN_DEFAULT,
     ORIGIN_IDENTITY,
     ORIGIN_COMPUTED,
+    ORIGIN_PERIOD, /* computed too */
 } ColumnOrigin;
 
 /* What there is to know of a column beside its Field. */

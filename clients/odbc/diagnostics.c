@@ -75,9 +75,25 @@ bool odbc_fail(const OdbcSession *session, SQLSMALLINT type, SQLHANDLE handle, G
                 chosen.state);
 }
 
+/* MariaDB's driver passes on none of the server's warnings, and takes an error for one if its
+ * SQLSTATE is 01000, as that of "Data truncated" is. */
+static bool is_disguised_error(OdbcStatement *statement, SQLRETURN result)
+{
+    const OdbcSession *session = statement->session;
+    Diagnostic said;
+
+    if (result != SQL_SUCCESS_WITH_INFO || session->dialect != &odbc_mariadb ||
+        !session->is_own_driver ||
+        !odbc_diagnostic(session, SQL_HANDLE_STMT, statement->handle, 1, &said))
+        return false;
+    g_free(said.message);
+    return said.native != 0 && g_str_equal(said.state, "01000");
+}
+
 bool odbc_check(OdbcStatement *statement, SQLRETURN result, GError **error)
 {
-    return SQL_SUCCEEDED(result) || result == SQL_NO_DATA ||
+    return (SQL_SUCCEEDED(result) && !is_disguised_error(statement, result)) ||
+           result == SQL_NO_DATA ||
            odbc_fail(statement->session, SQL_HANDLE_STMT, statement->handle, error);
 }
 

@@ -37,24 +37,6 @@ const OdbcDialect *odbc_dialect_of_driver(const char *name_and_library)
     return &odbc_generic;
 }
 
-char *odbc_fill(const SqlDialect *dialect, const char *text, const char *const *arguments)
-{
-    GString *sql = g_string_new(NULL);
-    int count = arguments ? (int)g_strv_length((char **)arguments) : 0;
-
-    for (; *text; text++) {
-        int index = *text == '$' || *text == '@' ? text[1] - '1' : -1;
-
-        if (index < 0 || index >= count)
-            g_string_append_c(sql, *text);
-        else if (*text++ == '$')
-            sql_append_literal(sql, dialect, arguments[index]);
-        else
-            g_string_append(sql, arguments[index]);
-    }
-    return g_string_free(sql, FALSE);
-}
-
 static const char *find_section(const OdbcDialect *dialect, const char *name)
 {
     g_autofree char *path = g_strdup_printf("sql/odbc/%s.sql", dialect->name);
@@ -81,7 +63,7 @@ char *odbc_dialect_sql(const OdbcDialect *dialect, const char *name, const char 
 
     const char *end = strstr(start, SECTION);
     g_autofree char *text = end ? g_strndup(start, (size_t)(end - start)) : g_strdup(start);
-    return odbc_fill(&dialect->sql, g_strchomp(text), arguments);
+    return sql_fill(&dialect->sql, g_strchomp(text), arguments);
 }
 
 DeclaredType odbc_parse_type(const char *declared)
@@ -127,8 +109,9 @@ void odbc_append_text_of(GString *sql, const OdbcDialect *dialect, const Field *
     const TypeRule *rule = rule_of(dialect, column);
     g_autofree char *name = sql_table_name(&dialect->sql, NULL, column->name);
     g_autofree char *text =
-        odbc_fill(&dialect->sql, rule && rule->read ? rule->read : "@1", WORDS(name));
+        column->type.kind == TYPE_BINARY ? odbc_dialect_sql(dialect, "hex", WORDS(name)) : NULL;
 
+    text = text ?: sql_fill(&dialect->sql, rule && rule->read ? rule->read : "@1", WORDS(name));
     g_string_append(sql, text);
 }
 
@@ -162,7 +145,7 @@ void odbc_append_value(GString *sql, const OdbcDialect *dialect, const Field *co
     const char *literal = is_shown_tick(dialect, column, value)
                               ? "CAST(CAST($1 AS datetime2) AS datetime)"
                               : dialect->literals[column->type.kind];
-    g_autofree char *filled = literal ? odbc_fill(&dialect->sql, literal, WORDS(value)) : NULL;
+    g_autofree char *filled = literal ? sql_fill(&dialect->sql, literal, WORDS(value)) : NULL;
 
     if (filled)
         g_string_append(sql, filled);

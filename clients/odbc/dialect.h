@@ -106,16 +106,10 @@ typedef struct {
 extern const OdbcDialect odbc_oracle, odbc_sqlserver, odbc_db2, odbc_postgresql, odbc_mariadb,
     odbc_sqlite, odbc_generic;
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Each gives the generic one where no other fits, but the first, which gives NULL. */
 const OdbcDialect *odbc_dialect_named(const char *name);
 const OdbcDialect *odbc_dialect_of_dbms(const char *dbms);
 const OdbcDialect *odbc_dialect_of_driver(const char *name_and_library);
-
-/* The text with $1 to $9 replaced by those arguments as literals, and @1 to @9 as they are.
- * Only literals need the dialect. */
-char *odbc_fill(const SqlDialect *dialect, const char *text, const char *const *arguments);
 
 /* The dialect's query of that name, filled; NULL if it has none. */
 char *odbc_dialect_sql(const OdbcDialect *dialect, const char *name, const char *const *arguments);

@@ -4,10 +4,11 @@
 #include "clients/odbc/action.h"
 #include "clients/odbc/encode.h"
 #include "clients/odbc/latest.h"
+#include "clients/relational/innodb.h"
 
 typedef struct {
     Layout layout;
-    Action *actions[ACTION_INSERT_MISSING + 1]; /* prepared when first needed */
+    Action *actions[ACTION_FIND + 1]; /* prepared when first needed */
 } Shape;
 
 typedef struct {
@@ -71,14 +72,49 @@ static RowEncoder *open_encoder(Load *base, const size_t *columns, const Type *o
     return odbc_encoder_new(load->table, columns, count, (int)index);
 }
 
-static bool act(OdbcLoad *load, ActionKind kind, size_t first, size_t count, int64_t *affected,
-                GError **error)
+static Action *action_for(OdbcLoad *load, ActionKind kind, GError **error)
 {
     Action **action = &load->shape->actions[kind];
 
-    return (*action ||
-            (*action = action_new(load->session, load->spec, &load->shape->layout, kind, error))) &&
-           action_run(*action, load->parcel, first, count, affected, &load->culprit, error);
+    return *action =
+               *action ?: action_new(load->session, load->spec, &load->shape->layout, kind, error);
+}
+
+static bool act(OdbcLoad *load, ActionKind kind, size_t first, size_t count, int64_t *affected,
+                GError **error)
+{
+    Action *action = action_for(load, kind, error);
+
+    return action &&
+           action_run(action, load->parcel, first, count, affected, &load->culprit, error);
+}
+
+/* For a dialect that has no query for ACTION_INSERT_MISSING. Where keys are equal to the server, or
+ * another session adds one, it refuses the rows, which are then tried apart. */
+static bool insert_unmatched(OdbcLoad *load, size_t first, size_t count, LoadCounts *counts,
+                             GError **error)
+{
+    counts->inserted = (int64_t)count - counts->updated;
+    if (counts->updated == 0)
+        return act(load, ACTION_INSERT, first, count, NULL, error);
+
+    Action *find = action_for(load, ACTION_FIND, error);
+    Action *insert = find ? action_for(load, ACTION_INSERT, error) : NULL;
+    g_autofree bool *found = g_new0(bool, count);
+    g_autoptr(Parcel) rest = parcel_new();
+    if (!insert || !action_find(find, load->parcel, first, count, found, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        Slice row = parcel_bytes(load->parcel, first + i, 1);
+
+        if (found[i])
+            continue;
+        bytes_append(rest->data, row.data, row.size);
+        g_array_append_vals(rest->rows, &(ParcelRow){.end = rest->data->len}, 1);
+    }
+    if (rest->rows->len != counts->inserted)
+        return fail(error, LADLE_ERROR_DATA, "its key is that of another record");
+    return action_run(insert, rest, 0, rest->rows->len, NULL, &(size_t){0}, error);
 }
 
 static bool merge_array(OdbcLoad *load, size_t first, size_t count, LoadCounts *counts,
@@ -90,6 +126,9 @@ static bool merge_array(OdbcLoad *load, size_t first, size_t count, LoadCounts *
     if (load->spec->mode == LOAD_UPDATE ||
         (counts->updated == (int64_t)count && !load->session->dialect->counts_triggers))
         return true;
+    if (!odbc_dialect_has(load->session->dialect, "insert_missing") &&
+        !odbc_dialect_has(load->session->dialect, "merge_missing"))
+        return insert_unmatched(load, first, count, counts, error);
     if (!act(load, ACTION_INSERT_MISSING, first, count, &counts->inserted, error))
         return false;
     counts->inserted = MIN(counts->inserted, (int64_t)count);
@@ -347,7 +386,7 @@ static bool matches_by_primary_key(const LoadSpec *spec)
     g_autoptr(GArray) primary = sql_primary_key(spec->table->columns);
 
     for (guint i = 0; i < primary->len; i++)
-        if (!odbc_is_key(spec, g_array_index(primary, size_t, i)))
+        if (!load_has_key(spec, g_array_index(primary, size_t, i)))
             return false;
     return primary->len > 0;
 }
@@ -357,13 +396,23 @@ static bool delete_rows(OdbcLoad *load, GError **error)
 {
     g_autofree char *sql = g_strconcat("DELETE FROM ", load->table->name, NULL);
 
+    if (load->session->dialect == &odbc_mariadb)
+        return innodb_delete_rows(&load->session->sql.session, load->table->schema,
+                                  load->table->table.columns->name, &load->counts.deleted, error);
     return odbc_change(load->session, sql, &load->counts.deleted, error);
 }
 
 static Load *open_load(Session *base, const LoadSpec *spec, GError **error)
 {
     OdbcSession *session = odbc_session(base);
+    const OdbcTable *table = (const OdbcTable *)spec->table;
     g_autoptr(json_t) holder = odbc_ask(session, "session", NULL, error);
+    g_autoptr(json_t) row_by_row =
+        holder && spec->key_count > 0
+            ? odbc_ask(session, "row_by_row", WORDS(table->schema, spec->table->columns->name),
+                       error)
+        : holder ? json_array()
+                 : NULL;
     bool watched = sql_cell(holder, 0, 0) && odbc_dialect_has(session->dialect, "waiter");
     OdbcLoad *load = g_new(OdbcLoad, 1);
     g_autoptr(Load) result = &load->load;
@@ -372,15 +421,15 @@ static Load *open_load(Session *base, const LoadSpec *spec, GError **error)
         .load = {open_encoder, send, finish, watched ? stalls_others : NULL, free_load},
         .session = session,
         .spec = spec,
-        .table = (const OdbcTable *)spec->table,
+        .table = table,
         .holder = g_strdup(sql_cell(holder, 0, 0)),
         .by_arrays = session->is_own_driver && session->dialect->counts_arrays &&
-                     matches_by_primary_key(spec),
+                     matches_by_primary_key(spec) && json_array_size(row_by_row) == 0,
         .guarded = odbc_dialect_has(session->dialect, "savepoint"),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .shapes = g_ptr_array_new_with_free_func(shape_free),
     };
-    if (!holder || (spec->key_count > 0 && !(load->latest = latest_new(error))) ||
+    if (!row_by_row || (spec->key_count > 0 && !(load->latest = latest_new(error))) ||
         (spec->mode != LOAD_INSERT &&
          !odbc_do(session, "taking_turn", WORDS(load->table->name), error)) ||
         (spec->mode == LOAD_REPLACE && !delete_rows(load, error)))

@@ -98,7 +98,7 @@ static char *new_type(OdbcSession *session, const Field *field, GError **error)
                                 : g_strdup(is_wide && dialect->dynamic ? "decimal_text(@1,@2)"
                                            : bounded                   ? dialect->new_varchar
                                                      : dialect->new_types[type.kind]);
-    return form ? odbc_fill(&session->spelling, form, WORDS(first, scale)) : NULL;
+    return form ? sql_fill(&session->spelling, form, WORDS(first, scale)) : NULL;
 }
 
 static bool spell_type(GString *sql, const Field *field, void *context, GError **error)
@@ -181,6 +181,7 @@ static void free_table(LoadTable *base)
 
     schema_free(base->columns);
     g_free(base->computed);
+    g_free(table->schema);
     g_free(table->name);
     g_free(table->columns);
     g_free(table->parameters);
@@ -205,7 +206,7 @@ static void plan_columns(const OdbcSession *session, OdbcTable *table)
 
         if (is_rounded || column->rule.traits & TRAIT_NUMBER)
             *type = (Type){TYPE_STRING, .number_as_text = true};
-        table->table.computed[i] = column->origin == ORIGIN_COMPUTED;
+        table->table.computed[i] = column->origin >= ORIGIN_COMPUTED;
         table->parameters[i] = plan_parameter(session, column, *type);
     }
 }
@@ -218,6 +219,7 @@ static LoadTable *describe(OdbcSession *session, const char *schema, const char 
 
     base->free = free_table;
     table->dialect = session->dialect;
+    table->schema = g_strdup(schema ?: "");
     table->name = sql_table_name(&session->spelling, schema, name);
     base->columns = odbc_source_columns(session, table->name, schema, name, &table->columns, error);
     if (!base->columns)

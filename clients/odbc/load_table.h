@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
     LoadTable table;
     const OdbcDialect *dialect;
-    char *name; /* as SQL */
+    char *schema;
+    char *name; /* as SQL, with the schema */
     OdbcColumn *columns;
     Parameter *parameters;
     char *obstacles[2]; /* to any load, and to a replace; or NULL */

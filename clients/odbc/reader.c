@@ -14,6 +14,8 @@
 /* Where a row can be of any size. */
 #define FIRST_PAGE_ROWS 4
 #define MOST_PAGE_ROWS 1024
+/* Of a result that cannot come in pages. */
+#define MOST_WHOLE_MIB 128
 
 typedef struct {
     BatchReader reader;
@@ -115,6 +117,24 @@ static bool select_stretch(Reader *reader, GError **error)
     return select_range(reader, "", page, error);
 }
 
+/* Where the server has no loops, the driver would keep all of it. */
+static bool select_if_small(Reader *reader, GError **error)
+{
+    g_autofree char *sql =
+        odbc_selection_measure(reader->selection, reader->session->dialect, reader->range);
+    g_autoptr(json_t) bytes = odbc_query(&reader->session->sql.session, sql, error);
+    int64_t mib = sql_cell_integer(bytes, 0, 0, 0) >> 20;
+
+    reader->paging = PAGING_NONE;
+    if (mib > MOST_WHOLE_MIB)
+        return fail(error, LADLE_ERROR_TOO_LARGE,
+                    "it has no primary key to read it by, so on this server the ODBC driver would "
+                    "keep all its %" G_GINT64_FORMAT " MiB in memory, and the limit is %d. Connect "
+                    "by a mysql: URL, which has no such limit",
+                    mib, MOST_WHOLE_MIB);
+    return bytes && select_range(reader, "", reader->range, error);
+}
+
 static bool start_loop(Reader *reader, GError **error)
 {
     g_autoptr(json_t) able = odbc_ask(reader->session, "has_loops", NULL, error);
@@ -123,8 +143,7 @@ static bool start_loop(Reader *reader, GError **error)
 
     if ((reader->looper = g_strdup(sql_cell(able, 0, 0))))
         return odbc_execute(reader->statement, sql, error);
-    reader->paging = PAGING_NONE;
-    return able && select_range(reader, "", reader->range, error);
+    return able && select_if_small(reader, error);
 }
 
 /* A loop's last result has no columns. */

@@ -8,6 +8,7 @@
 #include "clients/relational/split.h"
 
 #define WATCH_PAUSE (G_TIME_SPAN_SECOND / 2)
+#define PROBED_AT_ONCE 100
 
 typedef struct {
     Snapshot snapshot;
@@ -63,32 +64,38 @@ static void forget_selection(void *item)
     g_clear_error(&selection->error);
 }
 
-/* An error may spoil the transaction, so those that are left are then described in a new one. */
-static bool describe_all(OdbcSnapshot *self, const char *start, GError **error)
+static bool begin_anew(OdbcSnapshot *self, const char *start, GError **error)
 {
     OdbcSession *session = self->coordinator;
 
-    for (guint next = 0; next == 0 || next < self->selections->len;) {
-        if (next == 0 &&
-            !(odbc_rollback(session, error) && odbc_begin(session, start, NULL, error) &&
-              (self->row_security || odbc_do(session, "all_rows", NULL, error))))
-            return false;
-        if (self->selections->len == 0)
-            break;
+    return odbc_rollback(session, error) && odbc_begin(session, start, NULL, error) &&
+           (self->row_security || odbc_do(session, "all_rows", NULL, error));
+}
 
-        Selection *selection = self->selections->pdata[next++];
-        if (selection->error)
-            continue;
-        odbc_selection_clear(selection);
-        if (odbc_selection_describe(session, selection, &selection->error))
-            continue;
-        if (!odbc_survives(selection->error)) {
-            g_propagate_error(error, g_steal_pointer(&selection->error));
+/* An error may spoil the transaction, so those that are left are then described in a new one. */
+static bool describe_all(OdbcSnapshot *self, const char *start, GError **error)
+{
+    for (bool again = true; again;) {
+        again = false;
+        if (!begin_anew(self, start, error))
             return false;
+        for (guint i = 0; i < self->selections->len; i++) {
+            Selection *selection = self->selections->pdata[i];
+
+            if (selection->error)
+                continue;
+            odbc_selection_clear(selection);
+            if (odbc_selection_describe(self->coordinator, selection, &selection->error))
+                continue;
+            if (!odbc_survives(selection->error)) {
+                g_propagate_error(error, g_steal_pointer(&selection->error));
+                return false;
+            }
+            if (!(again = begin_anew(self, start, error)))
+                return false;
         }
-        next = 0;
     }
-    return true;
+    return odbc_selections_estimate(self->coordinator, self->selections, error);
 }
 
 /* A clause after each table's name does not reach the tables of users' own SQL. */
@@ -242,13 +249,22 @@ static BatchReader *snapshot_read(Snapshot *snapshot, const Selection *selection
 static bool find_queue(OdbcSnapshot *self)
 {
     g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) sql = g_string_new(NULL);
     bool clear = odbc_do(self->witness, "probing", NULL, &cause) &&
                  odbc_begin_reading(self->witness, &cause);
 
     for (guint i = 0; clear && i < self->selections->len; i++) {
         const Selection *selection = self->selections->pdata[i];
 
-        clear = selection->error || odbc_selection_try(self->witness, selection, &cause);
+        if (!selection->error) {
+            g_string_append(sql, sql->len ? " UNION ALL SELECT 1" : "SELECT 1");
+            sql_selection_append_source(sql, selection->driver_state);
+            g_string_append(sql, " AND 1 = 0");
+        }
+        if (sql->len > 0 && (i % PROBED_AT_ONCE == 0 || i + 1 == self->selections->len)) {
+            clear = odbc_run(self->witness, sql->str, &cause);
+            g_string_truncate(sql, 0);
+        }
     }
     odbc_rollback(self->witness, NULL);
     return error_is(cause, LADLE_ERROR_CONFLICT);
@@ -291,7 +307,9 @@ static bool snapshot_watch(Snapshot *snapshot, GError **error)
         return true;
     if (self->holder && !find_waiter(self, &waits, error))
         return false;
-    self->watch_at = g_get_monotonic_time() + WATCH_PAUSE;
+    /* With many tables, it takes at most a twentieth of the time. */
+    gint64 end = g_get_monotonic_time();
+    self->watch_at = end + CLAMP(waits ? 0 : 20 * (end - now), WATCH_PAUSE, 4 * WATCH_PAUSE);
 
     bool blind = self->locks && !self->holder;
     self->stalling_since = waits || blind ? self->stalling_since ?: now : 0;

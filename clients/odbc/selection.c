@@ -3,6 +3,11 @@
 #include "clients/odbc/catalog.h"
 #include "clients/relational/script.h"
 
+/* What a driver spends on a row beside its values. */
+#define ROW_BYTES "32"
+/* A query for one table may cost as much as one for all. */
+#define FEW_TABLES 16
+
 bool odbc_check_words(const OdbcSession *session, const char *text, GError **error)
 {
     const OdbcDialect *dialect = session->dialect;
@@ -21,14 +26,16 @@ bool odbc_check_words(const OdbcSession *session, const char *text, GError **err
                 "SQL that only reads cannot have a semicolon in it on this kind of database");
 }
 
-static bool splits_well(const OdbcSelection *state, size_t column)
+static bool splits_well(const OdbcDialect *dialect, const OdbcSelection *state, size_t column)
 {
     Type type = state->sql.all->fields[column].type;
 
     if (type.kind == TYPE_STRING)
         return state->columns[column].rule.traits & (TRAIT_PLAIN | TRAIT_NUMBER);
-    return type.kind != TYPE_BOOLEAN && type.kind != TYPE_FLOAT && type.kind != TYPE_DOUBLE &&
-           type.kind != TYPE_BINARY;
+    if (type.kind == TYPE_BINARY)
+        return odbc_dialect_has(dialect, "hex") &&
+               !(state->columns[column].rule.traits & TRAIT_LONG);
+    return type.kind != TYPE_BOOLEAN && type.kind != TYPE_FLOAT && type.kind != TYPE_DOUBLE;
 }
 
 static void choose_key(const OdbcDialect *dialect, OdbcSelection *state)
@@ -41,25 +48,46 @@ static void choose_key(const OdbcDialect *dialect, OdbcSelection *state)
         state->sql.key = sql_primary_key(state->sql.all);
     }
     while (dialect != &odbc_generic && usable < state->sql.key->len &&
-           splits_well(state, g_array_index(state->sql.key, size_t, usable)))
+           splits_well(dialect, state, g_array_index(state->sql.key, size_t, usable)))
         usable++;
     g_array_set_size(state->sql.key, usable);
 }
 
-static bool estimate(OdbcSession *session, Selection *selection, GError **error)
+/* The rows of "tables" by their names; all of the schema's if `table` is NULL. */
+static json_t *read_sizes(OdbcSession *session, const char *schema, const char *table,
+                          GError **error)
 {
-    selection->estimated_rows = selection->bytes = -1;
-    if (selection->query || !odbc_dialect_has(session->dialect, "tables"))
-        return true;
+    g_autoptr(json_t) rows = odbc_table_rows(session, schema, table, error);
+    json_t *sizes = rows ? json_object() : NULL;
 
-    g_autoptr(json_t) rows = odbc_table_rows(session, selection->schema, selection->table, error);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (g_strcmp0(sql_cell(rows, i, 1), selection->table) != 0)
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        json_object_set_new(sizes, sql_cell(rows, i, 1), json_pack("[O]", json_array_get(rows, i)));
+    return sizes;
+}
+
+bool odbc_selections_estimate(OdbcSession *session, const GPtrArray *selections, GError **error)
+{
+    g_autoptr(json_t) schemas = json_object();
+    bool many = selections->len > FEW_TABLES;
+
+    for (guint i = 0; i < selections->len; i++) {
+        Selection *selection = selections->pdata[i];
+        const char *schema = selection->schema ?: "";
+
+        selection->estimated_rows = selection->bytes = -1;
+        if (selection->query || !odbc_dialect_has(session->dialect, "tables"))
             continue;
-        selection->estimated_rows = selection->where ? -1 : odbc_cell_integer(rows, i, 3, -1);
-        selection->bytes = odbc_cell_integer(rows, i, 4, -1);
+        if ((!many || !json_object_get(schemas, schema)) &&
+            json_object_set_new(
+                schemas, schema,
+                read_sizes(session, selection->schema, many ? NULL : selection->table, error)) != 0)
+            return false;
+
+        const json_t *size = json_object_get(json_object_get(schemas, schema), selection->table);
+        selection->estimated_rows = selection->where ? -1 : sql_cell_integer(size, 0, 3, -1);
+        selection->bytes = sql_cell_integer(size, 0, 4, -1);
     }
-    return rows != NULL;
+    return true;
 }
 
 static void spell_column(GString *sql, const SqlSelection *base, size_t column, Type wanted)
@@ -67,7 +95,7 @@ static void spell_column(GString *sql, const SqlSelection *base, size_t column, 
     const OdbcSelection *state = (const OdbcSelection *)base;
     g_autofree char *name = sql_table_name(base->dialect, NULL, base->all->fields[column].name);
     g_autofree char *text =
-        odbc_fill(base->dialect, state->columns[column].rule.read ?: "@1", WORDS(name));
+        sql_fill(base->dialect, state->columns[column].rule.read ?: "@1", WORDS(name));
 
     g_string_append(sql, text);
     if (odbc_reads_day_number(&state->columns[column], wanted))
@@ -90,6 +118,18 @@ char *odbc_selection_loop(const Selection *selection, const OdbcDialect *dialect
     for (size_t i = 0; i < selection->columns_read->count; i++)
         g_string_append_printf(fields, "%sladle_row.ladle_%zu", i ? ", " : "", state->picked[i]);
     return odbc_dialect_sql(dialect, "loop", WORDS(select, fields->str));
+}
+
+char *odbc_selection_measure(const Selection *selection, const OdbcDialect *dialect,
+                             const json_t *range)
+{
+    const SqlSelection *state = selection->driver_state;
+    g_autofree char *select = sql_selection_select(selection, range, spell_with_alias);
+    g_autoptr(GString) sum = g_string_new(ROW_BYTES);
+
+    for (size_t i = 0; i < selection->columns_read->count; i++)
+        g_string_append_printf(sum, " + COALESCE(LENGTH(ladle_%zu), 0)", state->picked[i]);
+    return odbc_dialect_sql(dialect, "result_bytes", WORDS(select, sum->str));
 }
 
 char *odbc_selection_select(const Selection *selection, const OdbcDialect *dialect,
@@ -127,11 +167,11 @@ bool odbc_selection_describe(OdbcSession *session, Selection *selection, GError 
                             selection->query ? NULL : selection->table, &state->columns, error);
     if (!sql->all)
         return selection->query && fail_within(error, "\"query\" must be one SELECT: ");
-    if (!sql_selection_pick(sql, selection, error) || !estimate(session, selection, error))
+    if (!sql_selection_pick(sql, selection, error))
         return false;
     choose_key(session->dialect, state);
-    return odbc_selection_try(session, selection, error) ||
-           (selection->where && fail_within(error, "\"where\": "));
+    return !selection->where || odbc_selection_try(session, selection, error) ||
+           fail_within(error, "\"where\": ");
 }
 
 void odbc_selection_clear(Selection *selection)

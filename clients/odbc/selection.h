@@ -9,8 +9,12 @@ typedef struct {
     OdbcColumn *columns; /* of `all` */
 } OdbcSelection;
 
-/* Sets all but the selection's error. The session is in a transaction that will be rolled back. */
+/* Sets all but the selection's error and its size. The session is in a transaction that will be
+ * rolled back. */
 bool odbc_selection_describe(OdbcSession *session, Selection *selection, GError **error);
+
+/* Sets the sizes of a list of selections. */
+bool odbc_selections_estimate(OdbcSession *session, const GPtrArray *selections, GError **error);
 void odbc_selection_clear(Selection *selection);
 
 /* Has the server try the selection without reading a row, which takes its locks. */
@@ -26,3 +30,7 @@ bool odbc_check_words(const OdbcSession *session, const char *text, GError **err
 /* The dialect's "loop" over the same rows. */
 char *odbc_selection_loop(const Selection *selection, const OdbcDialect *dialect,
                           const json_t *range);
+
+/* The dialect's "result_bytes" of the same rows. */
+char *odbc_selection_measure(const Selection *selection, const OdbcDialect *dialect,
+                             const json_t *range);

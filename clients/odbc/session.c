@@ -165,7 +165,7 @@ json_t *odbc_ask(OdbcSession *session, const char *name, const char *const *argu
     json_t *rows = json_array();
 
     for (char **statement = statements; rows && *statement; statement++) {
-        g_autofree char *sql = odbc_fill(&session->spelling, *statement, arguments);
+        g_autofree char *sql = sql_fill(&session->spelling, *statement, arguments);
 
         json_decref(rows);
         rows = odbc_query(&session->sql.session, sql, error);

@@ -116,11 +116,3 @@ static inline bool odbc_survives(const GError *error)
 {
     return !error_is(error, LADLE_ERROR_UNAVAILABLE) && !error_is(error, LADLE_ERROR_CANCELLED);
 }
-
-static inline int64_t odbc_cell_integer(const json_t *rows, size_t row, size_t column,
-                                        int64_t fallback)
-{
-    const char *cell = sql_cell(rows, row, column);
-
-    return cell ? g_ascii_strtoll(cell, NULL, 10) : fallback;
-}

@@ -117,9 +117,9 @@ static char *list_key(const Names *names, const Schema *key, const char *form,
         g_autofree char *exactly = field->type.kind == TYPE_STRING
                                        ? odbc_dialect_sql(session->dialect, "exactly", NULL)
                                        : NULL;
-        g_autofree char *exact_entry = odbc_fill(NULL, exactly ?: "@1", WORDS(entry));
-        g_autofree char *exact_column = odbc_fill(NULL, exactly ?: "@1", WORDS(column));
-        g_autofree char *item = odbc_fill(
+        g_autofree char *exact_entry = sql_fill(NULL, exactly ?: "@1", WORDS(entry));
+        g_autofree char *exact_column = sql_fill(NULL, exactly ?: "@1", WORDS(column));
+        g_autofree char *item = sql_fill(
             NULL, form, WORDS(entry, column, field->source_type, exact_entry, exact_column));
 
         g_string_append_printf(list, "%s%s", i ? separator : "", item);
@@ -149,10 +149,10 @@ static void append_installation(GString *sql, const Names *names, const Schema *
     g_autofree char *text = json_dumps(terms, JSON_COMPACT | JSON_ENSURE_ASCII);
     g_autofree char *round = g_uuid_string_random();
     g_autofree char *rest =
-        odbc_fill(&dialect->sql,
-                  "CREATE TABLE @1 (ladle_round varchar(36), ladle_rows decimal(18), ladle_terms "
-                  "varchar(3900));\nINSERT INTO @1 VALUES ($2, 0, $3);\n",
-                  WORDS(names->round, round, text));
+        sql_fill(&dialect->sql,
+                 "CREATE TABLE @1 (ladle_round varchar(36), ladle_rows decimal(18), ladle_terms "
+                 "varchar(3900));\nINSERT INTO @1 VALUES ($2, 0, $3);\n",
+                 WORDS(names->round, round, text));
 
     g_string_append_printf(sql, "%s\n%s", install, rest);
 }
@@ -188,7 +188,7 @@ static char *write_summary(const Names *names)
     g_autofree char *place =
         odbc_dialect_sql(dialect, "integer", WORDS("ROW_NUMBER() OVER (ORDER BY ladle_entry)"));
 
-    return odbc_fill(
+    return sql_fill(
         NULL,
         "SELECT ladle_round, @4 AS ladle_truncated, @5 AS ladle_first, @6 AS ladle_last FROM @3 "
         "LEFT JOIN (SELECT 0 AS is_cut, MIN(ladle_entry) AS low_entry, MAX(ladle_entry) AS "
@@ -238,7 +238,7 @@ static json_t *read_terms(const Names *names, GError **error)
     for (const char *next = install; (next = strstr(next, "CREATE TRIGGER")); next++)
         missing++;
     for (size_t i = 0; i < json_array_size(objects); i++)
-        missing -= odbc_cell_integer(objects, i, 1, 0);
+        missing -= sql_cell_integer(objects, i, 1, 0);
 
     g_autoptr(json_t) round =
         missing ? json_array() : odbc_query(&names->session->sql.session, sql, error);
@@ -271,12 +271,12 @@ static bool delete_entries(const Names *names, GString *list, int64_t *change, G
 {
     const char *const *arguments = WORDS(names->shadow, list->str);
     g_autofree char *sum =
-        odbc_fill(NULL, "SELECT SUM(ladle_change) FROM @1 WHERE ladle_entry IN (0@2)", arguments);
+        sql_fill(NULL, "SELECT SUM(ladle_change) FROM @1 WHERE ladle_entry IN (0@2)", arguments);
     g_autofree char *delete =
-        odbc_fill(NULL, "DELETE FROM @1 WHERE ladle_entry IN (0@2)", arguments);
+        sql_fill(NULL, "DELETE FROM @1 WHERE ladle_entry IN (0@2)", arguments);
     g_autoptr(json_t) rows = odbc_query(&names->session->sql.session, sum, error);
 
-    *change += odbc_cell_integer(rows, 0, 0, 0);
+    *change += sql_cell_integer(rows, 0, 0, 0);
     g_string_truncate(list, 0);
     return rows && odbc_run(names->session, delete, error);
 }
@@ -287,8 +287,8 @@ bool odbc_prune_shadow(Session *base, const Selection *selection, const EntryRun
     OdbcSession *session = odbc_session(base);
     g_auto(Names) names = names_of(base, selection->schema, selection->table);
     g_autofree char *turn =
-        odbc_fill(&session->spelling, "UPDATE @1 SET ladle_round = $2 WHERE ladle_round = $3",
-                  WORDS(names.round, to, from));
+        sql_fill(&session->spelling, "UPDATE @1 SET ladle_round = $2 WHERE ladle_round = $3",
+                 WORDS(names.round, to, from));
     g_autoptr(GString) sql = g_string_new(NULL);
     int64_t turned, change = 0, listed = 0;
 

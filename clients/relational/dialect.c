@@ -22,6 +22,38 @@ void sql_append_literal(GString *sql, const SqlDialect *dialect, const char *tex
     append_quoted(sql, text, '\'', '\'', dialect->syntax & (SYNTAX_BACKSLASHES | SYNTAX_E_STRINGS));
 }
 
+char *sql_fill(const SqlDialect *dialect, const char *text, const char *const *arguments)
+{
+    GString *sql = g_string_new(NULL);
+    int count = arguments ? (int)g_strv_length((char **)arguments) : 0;
+
+    for (; *text; text++) {
+        int index = *text == '$' || *text == '@' ? text[1] - '1' : -1;
+
+        if (index < 0 || index >= count)
+            g_string_append_c(sql, *text);
+        else if (*text++ == '$')
+            sql_append_literal(sql, dialect, arguments[index]);
+        else
+            g_string_append(sql, arguments[index]);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+json_t *sql_ask(Session *session, const char *text, const char *const *arguments, GError **error)
+{
+    g_autofree char *sql = sql_fill(sql_session(session)->dialect, text, arguments);
+
+    return sql_session(session)->query(session, sql, error);
+}
+
+bool sql_do(Session *session, const char *text, const char *const *arguments, GError **error)
+{
+    g_autoptr(json_t) rows = sql_ask(session, text, arguments, error);
+
+    return rows != NULL;
+}
+
 void sql_append_plain_value(GString *sql, const SqlDialect *dialect, const Field *column,
                             const char *text)
 {

@@ -65,6 +65,27 @@ static inline const char *sql_cell(const json_t *rows, size_t row, size_t column
     return json_string_value(json_array_get(json_array_get(rows, row), column));
 }
 
+/* Likewise, with `fallback` for those. */
+static inline int64_t sql_cell_integer(const json_t *rows, size_t row, size_t column,
+                                       int64_t fallback)
+{
+    const char *cell = sql_cell(rows, row, column);
+
+    return cell ? g_ascii_strtoll(cell, NULL, 10) : fallback;
+}
+
+/* By SqlSession.query, with the text filled in by sql_fill. */
+json_t *sql_ask(Session *session, const char *text, const char *const *arguments, GError **error);
+
+/* The same, and drops any rows. */
+bool sql_do(Session *session, const char *text, const char *const *arguments, GError **error);
+
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The text with $1 to $9 replaced by those arguments as literals, and @1 to @9 as they are.
+ * Only literals need the dialect. */
+char *sql_fill(const SqlDialect *dialect, const char *text, const char *const *arguments);
+
 void sql_append_name(GString *sql, const SqlDialect *dialect, const char *name);
 void sql_append_literal(GString *sql, const SqlDialect *dialect, const char *text);
 

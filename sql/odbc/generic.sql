@@ -10,6 +10,8 @@
 -- row_limit       has the server give at most @1 rows of a query
 -- loop            gives each row of the query @1 as a result of its own, if "has_loops" gives the session's name;
 --                 @2 lists the columns as those of ladle_row
+-- result_bytes    without loops: the sum of @2 over those rows
+-- hex             the binary value @1 in hex, so that pages can follow such a key
 -- interrupt       ends the statement of the session @1
 -- session         what names this connection to others
 -- waiter          a row if another session waits for a lock of the session @1
@@ -18,7 +20,8 @@
 -- databases, schemas, default_schema
 -- tables          schema, name, kind, rows, bytes, base, visible; in the schema $1 and with a name that $2
 --                 contains, either of which may be *
--- columns         name, type, not null, position in the primary key, origin (computed, identity or default),
+-- columns         name, type, not null, position in the primary key, origin (computed, identity, default, or
+--                 period: computed, and read as text if it is finer than a timestamp),
 --                 the character set if it is not Unicode, and the comment; of the table $1.$2, which is $3;
 --                 in the table's order where some may be hidden
 -- obstacle        why the table $1.$2 cannot be loaded in one transaction, or not replaced if @3 is 1
@@ -31,6 +34,8 @@
 --
 -- loading         starts a transaction that loads rows
 -- taking_turn     waits for other loads that change rows of the table $1
+-- row_by_row      a row if the table $1.$2 must not be updated by arrays of parameters
+-- array_errors    how many errors the last array of parameters has met, where the driver may hide one
 -- savepoint, undo, release
 -- insert_missing  adds to the table @1 the columns @2 with the values @3 unless a row t matches @4;
 --                 "merge_missing" is the same with the condition's parameters first

@@ -20,6 +20,12 @@ SELECT CONNECTION_ID() FROM DUAL WHERE VERSION() LIKE '%MariaDB%' AND VERSION() 
 -- name: loop
 BEGIN NOT ATOMIC FOR ladle_row IN (@1) DO SELECT @2; END FOR; END
 
+-- name: result_bytes
+SELECT SUM(@2) FROM (@1) AS ladle_row
+
+-- name: hex
+HEX(@1)
+
 -- name: interrupt
 KILL QUERY @1
 
@@ -69,6 +75,15 @@ SELECT CONCAT('deleting its rows would change those of ', constraint_schema, '.'
 FROM information_schema.referential_constraints
 WHERE @3 = 1 AND unique_constraint_schema = $1 AND referenced_table_name = $2
   AND delete_rule NOT IN ('RESTRICT', 'NO ACTION') AND (constraint_schema <> $1 OR table_name <> $2)
+
+-- name: row_by_row
+-- Some releases let a trigger's statement use up the rest of an array, and MySQL takes none.
+SELECT 1 FROM information_schema.triggers WHERE event_object_schema = $1 AND event_object_table = $2
+UNION ALL SELECT 1 FROM DUAL WHERE VERSION() NOT LIKE '%MariaDB%'
+
+-- name: array_errors
+-- The driver reports success for an array that has failed with the SQLSTATE 01000.
+SELECT @@error_count
 
 -- name: savepoint
 SAVEPOINT ladle_attempt

@@ -47,6 +47,7 @@ WHERE o.type IN ('U', 'V') AND o.is_ms_shipped = 0 AND ($1 = '*' OR s.name = $1)
 ORDER BY 1, 2
 
 -- name: columns
+-- Not a graph's hidden columns, which cannot be read, nor those whose values are in a column set.
 SELECT c.name,
        t.name + CASE
            WHEN t.name IN ('decimal', 'numeric') THEN CONCAT('(', c.[precision], ',', c.scale, ')')
@@ -58,7 +59,8 @@ SELECT c.name,
        (SELECT k.key_ordinal FROM sys.indexes i
         JOIN sys.index_columns k ON k.object_id = i.object_id AND k.index_id = i.index_id
         WHERE i.object_id = c.object_id AND i.is_primary_key = 1 AND k.column_id = c.column_id),
-       CASE WHEN c.is_computed = 1 OR t.name = 'timestamp'
+       CASE WHEN COLUMNPROPERTY(c.object_id, c.name, 'IsHidden') = 1 THEN 'period'
+            WHEN c.is_computed = 1 OR t.name = 'timestamp'
                  OR COLUMNPROPERTY(c.object_id, c.name, 'GeneratedAlwaysType') > 0 THEN 'computed'
             WHEN c.is_identity = 1 THEN 'identity' WHEN c.default_object_id <> 0 THEN 'default' END,
        CASE WHEN t.name IN ('char', 'varchar', 'text') AND c.collation_name NOT LIKE '%UTF8'
@@ -68,6 +70,10 @@ SELECT c.name,
 FROM sys.columns c
 CROSS APPLY (SELECT COALESCE(TYPE_NAME(c.system_type_id), TYPE_NAME(c.user_type_id)) AS name) t
 WHERE c.object_id = OBJECT_ID($3)
+  AND (COALESCE(COLUMNPROPERTY(c.object_id, c.name, 'IsHidden'), 0) = 0
+       OR COLUMNPROPERTY(c.object_id, c.name, 'GeneratedAlwaysType') > 0)
+  AND (c.is_sparse = 0 OR NOT EXISTS (SELECT 1 FROM sys.columns s WHERE s.object_id = c.object_id AND s.is_column_set = 1))
+ORDER BY c.column_id
 
 -- name: obstacle
 SELECT 'deleting its rows would change those of ' + OBJECT_NAME(parent_object_id) FROM sys.foreign_keys

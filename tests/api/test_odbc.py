@@ -339,3 +339,63 @@ def test_a_mariadb_export_gives_way_to_an_update(serve, maria_db, lake):
 def test_a_mariadb_procedure_gives_all_rows_of_its_last_result(serve, maria_db):
     maria_db.execute("CREATE PROCEDURE p() BEGIN SELECT 0; SELECT CAST(seq AS SIGNED) FROM seq_1_to_3; END")
     assert serve(maria_url(maria_db)).post("/queries", {"sql": "CALL p()"}).ok()["rows"] == [[1], [2], [3]]
+
+
+def test_a_row_that_the_server_refuses_amid_an_array_is_not_lost(serve, mysql_db, lake):
+    mysql_db.execute("CREATE TABLE t (k int PRIMARY KEY, e enum('a', 'b'))")
+    lake.write("in.csv", "k,e\n1,a\n2,z\n3,b\n")
+    service = serve(maria_url(mysql_db))
+    assert "line 3" in service.failed_export(table="t", source="in.csv")
+    assert service.run_export(table="t", source="in.csv", max_errors=1)["tables"][0]["rejected"] == 1
+    assert "truncated" in service.post("/queries", {"sql": "INSERT INTO t VALUES (4, 'z')"}).problem()
+    lake.write("in.csv", "k,e\n1,z\n3,a\n")
+    assert "line 2" in service.failed_export(table="t", source="in.csv", mode="update")
+    assert mysql_db.rows("SELECT * FROM t") == [(1, "a"), (3, "b")]
+
+
+@pytest.mark.parametrize("trigger", [False, True])
+def test_an_upsert_by_arrays_tells_new_keys_from_old_ones(serve, mysql_db, lake, trigger):
+    mysql_db.execute("""CREATE TABLE t (s varchar(9) COLLATE utf8mb4_general_ci, d decimal(30), v int,
+        PRIMARY KEY (s, d)); CREATE TABLE seen (v int)""")
+    if trigger:
+        mysql_db.execute("CREATE TRIGGER log AFTER UPDATE ON t FOR EACH ROW INSERT INTO seen VALUES (NEW.v)")
+    rows = [("k", 10**25 + n, n) for n in range(1000)]
+    mysql_db.insert("t", [(s, d, v - v % 2) for s, d, v in rows[::3]] + [("old", 0, 0)])
+    alike = [("OLD", 0, 1), ("Old", 0, 2), ("new", 0, 3), ("NEW", 0, 4)]
+    lake.write("in.csv", "s,d,v\n" + "".join(f"{s},{d},{v}\n" for s, d, v in rows + alike))
+    counts = serve(maria_url(mysql_db)).run_export(table="t", source="in.csv", mode="upsert")["tables"][0]
+    assert (counts["updated"], counts["inserted"]) == (337, 667)
+    assert mysql_db.rows("SELECT * FROM t ORDER BY s, d") == [*rows, ("new", 0, 4), ("old", 0, 2)]
+    assert mysql_db.value("SELECT count(*) FROM seen") == 337 * trigger
+
+
+@pytest.mark.slow
+def test_mysql_gives_a_large_result_by_a_key_or_not_at_all(serve, new_mysql_db, mysql8, lake):
+    db = new_mysql_db(mysql8)
+    db.execute("""CREATE TABLE t (k binary(16) PRIMARY KEY, s longtext) WITH RECURSIVE n (i) AS
+        (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 150) SELECT UNHEX(MD5(i)) k, REPEAT('x', 1e6) s FROM n""")
+    service = serve(maria_url(db))
+    assert "mysql: URL" in service.failed_import(query="SELECT * FROM t", target_dir="query")
+    assert service.run_import(table="t", target_dir="table")["rows"] == 150
+    assert "san" in str(LADLE) or service.peak_memory() < 64 * MIB
+    service.run_import(query="SELECT k FROM t", target_dir="keys")
+    assert held(lake, "keys") == held(lake, "table", "k") == db.rows("SELECT k FROM t ORDER BY k")
+
+
+@pytest.mark.parametrize("way", ["odbc", "own"])
+def test_a_replace_cascades_into_no_table_that_the_account_cannot_see(serve, mysql_db, lake, way):
+    mysql_db.execute("""CREATE TABLE t (k int PRIMARY KEY); INSERT INTO t VALUES (1);
+        CREATE TABLE child (k int, FOREIGN KEY (k) REFERENCES t (k) ON DELETE CASCADE); INSERT INTO child VALUES (1)""")
+    user = f"u_{mysql_db.name}"
+    mysql_db.execute(f"CREATE USER {user} IDENTIFIED BY '{mysql_db.server.password}'; GRANT ALL ON t TO {user}")
+    url = maria_url(mysql_db, UID=user) if way == "odbc" else mysql_db.server.url(mysql_db.name, user=user)
+    service = serve(url)
+    lake.write("in.csv", "k\n1\n2\n")
+    replace = {"table": "t", "source": "in.csv", "mode": "replace"}
+    if mysql_db.is_mariadb:
+        assert service.run_export(**replace)["tables"][0]["deleted"] == 1
+        mysql_db.execute("CREATE TABLE strict (k int, FOREIGN KEY (k) REFERENCES t (k)) SELECT 2 k")
+        assert "foreign key" in service.failed_export(**replace)
+        mysql_db.execute(f"GRANT PROCESS ON *.* TO {user}")
+    assert "no right to refers" in service.failed_export(**replace)
+    assert mysql_db.rows("SELECT * FROM child") == [(1,)]

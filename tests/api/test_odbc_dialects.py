@@ -384,3 +384,17 @@ def test_an_import_holds_locks_for_long_only_if_it_can_see_waiters(connect, serv
     else:
         mock.answer("waiting_tasks|LOCKWAITS", error=("42501", 0, "no right to the view"))
         assert fix in service.failed_import(table="t")
+
+
+def test_sql_servers_hidden_period_columns_arrive_with_every_digit(connect, lake):
+    mock, service = connect("sqlserver")
+    shown = [("id", "int", INTEGER, 10, 0)]
+    hidden = [("since", "datetime2", TIMESTAMP, 19, 0), ("until", "datetime2", TIMESTAMP, 27, 7)]
+    mock.table("dbo", "t", shown + hidden, [(1, "2024-01-01 10:00:00", "9999-12-31 23:59:59.9999999")])
+    mock.answer(r"^SELECT \* ", columns=shown)
+    periods = [("since", "datetime2(0)", 1, 0, "period"), ("until", "datetime2(7)", 1, 0, "period")]
+    mock.answer("sys.columns", [("id", "int", 1, 1, None), *periods])
+    service.run_import(table="t", target_dir="out")
+    assert held(lake, "out") == [(1, datetime(2024, 1, 1, 10), "9999-12-31 23:59:59.9999999")]
+    service.run_export(table="t", source="out")
+    assert mock.sent() == [("INSERT INTO [dbo].[t] ([id]) VALUES (?)", [[1]])]

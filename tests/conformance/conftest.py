@@ -20,6 +20,7 @@ TARGETS = {
     "mysql8": ("mysql", {"parallel", "trigger", "proxy"}),
     "odbc_pg": ("postgresql", {"parallel", "trigger", "proxy"}),
     "odbc_maria": ("mysql", {"trigger", "proxy"}),
+    "odbc_mysql8": ("mysql", {"trigger", "proxy"}),
     "odbc_sqlite": ("sqlite", {"trigger"}),
 }
 GIVEN_URL = os.environ.get("LADLE_CONFORMANCE_URL")
@@ -36,7 +37,7 @@ def traits_of(target):
 
 def pytest_generate_tests(metafunc):
     if "site" in metafunc.fixturenames:
-        marks = {"mysql8": pytest.mark.slow}
+        marks = {"mysql8": pytest.mark.slow, "odbc_mysql8": pytest.mark.slow}
         metafunc.parametrize("target", [pytest.param(name, marks=marks.get(name, ())) for name in TARGETS])
 
 
@@ -68,7 +69,7 @@ def make_place(request, target):
         database, odbc_url = request.getfixturevalue("admin_db").create(), odbc.postgres_url
         client = connector(database.url)
     else:
-        database = MysqlDatabase(request.getfixturevalue("mysql8" if target == "mysql8" else "mariadb"))
+        database = MysqlDatabase(request.getfixturevalue("mysql8" if "mysql8" in target else "mariadb"))
         client, odbc_url = (partial(database.connect), "%s"), odbc.mariadb_url
     url = partial(odbc_url, database.server) if target.startswith("odbc") else database.server.url
     through = lambda proxy: url(database.name, port=proxy.port)  # noqa: E731

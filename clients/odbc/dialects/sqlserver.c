@@ -54,6 +54,7 @@ const OdbcDialect odbc_sqlserver = {
     .unlimited_parameters = true,
     .errors = errors,
     .types = types,
+    .hides_columns = true,
     .utc_suffix = " +00:00",
     /* Unlike datetime, these read ISO's order in every language. */
     .literals = {[TYPE_DATE] = "CAST($1 AS date)",
