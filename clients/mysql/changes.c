@@ -1,7 +1,7 @@
 #include "clients/mysql/driver.h"
 #include "clients/mysql/selection.h"
 #include "clients/mysql/shadow.h"
-#include "clients/mysql/types.h"
+#include "clients/mysql/definition.h"
 #include "clients/mysql/writers.h"
 #include "clients/relational/watermark.h"
 
@@ -68,7 +68,7 @@ static bool inspect_origin(MySession *my, const Selection *selection, size_t col
                            Watermark *mark, GError **error)
 {
     g_autoptr(json_t) facts =
-        my_ask_file(my, "columns", MY_PARAMETERS(selection->schema, selection->table), error);
+        my_column_facts(my, selection->schema, selection->table, error);
     g_autoptr(json_t) state = facts ? read_state(my, selection, error) : NULL;
     const char *fallback = sql_cell(facts, column, MY_COLUMN_DEFAULT) ?: "";
     bool numbered = my_fact_has(facts, column, MY_COLUMN_EXTRA, "auto_increment");
@@ -140,7 +140,7 @@ static json_t *history(Session *session, const Selection *selection, GError **er
 {
     MySession *my = my_session(session);
     g_autoptr(json_t) facts =
-        my_ask_file(my, "columns", MY_PARAMETERS(selection->schema, selection->table), error);
+        my_column_facts(my, selection->schema, selection->table, error);
     g_autoptr(json_t) state = facts ? read_state(my, selection, error) : NULL;
 
     if (!state)

@@ -182,15 +182,16 @@ bool my_run(MySession *my, GError **error, const char *format, ...)
 
 json_t *my_ask(MySession *my, const char *sql, const char *const *parameters, GError **error)
 {
-    g_autoptr(GString) filled = g_string_new(NULL);
+    return sql_ask(&my->sql.session, sql, parameters, error);
+}
 
-    for (; *sql; sql++) {
-        if (*sql == '$' && g_ascii_isdigit(sql[1]))
-            sql_append_literal(filled, &my->dialect, parameters[*++sql - '1']);
-        else
-            g_string_append_c(filled, *sql);
-    }
-    return my_query(my, filled->str, error);
+char *my_list_literals(const MySession *my, const json_t *texts)
+{
+    GString *list = g_string_new(NULL);
+
+    for (size_t i = 0; i < json_array_size(texts); i++)
+        sql_append_literal(g_string_append(list, i ? ", " : ""), &my->dialect, json_string_value(json_array_get(texts, i)));
+    return g_string_free(list, FALSE);
 }
 
 json_t *my_ask_file(MySession *my, const char *name, const char *const *parameters, GError **error)

@@ -84,9 +84,12 @@ json_t *my_query(MySession *my, const char *sql, GError **error);
 /* Runs a statement, and drops any rows. */
 bool my_run(MySession *my, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* As my_query, with $1 to $9 replaced by literals. */
+/* As my_query, with the text filled in by sql_fill. */
 json_t *my_ask(MySession *my, const char *sql, const char *const *parameters, GError **error);
 #define MY_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* With commas between them, for IN. */
+char *my_list_literals(const MySession *my, const json_t *texts);
 
 /* As my_ask, for the embedded sql/mysql/NAME.sql. */
 json_t *my_ask_file(MySession *my, const char *name, const char *const *parameters, GError **error);

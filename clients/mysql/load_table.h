@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clients/mysql/sources.h"
-#include "clients/mysql/types.h"
+#include "clients/mysql/definition.h"
 #include "core/database_load.h"
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Either the session alone reads, and one more connection watches; or the session watches, and the
  * readers are opened with the snapshot. No reader can join later. */
+#include "clients/mysql/definition.h"
 #include "clients/mysql/driver.h"
 #include "clients/mysql/log_moment.h"
 #include "clients/mysql/moment.h"
@@ -14,6 +15,9 @@
 #define WATCH_PAUSE (G_TIME_SPAN_SECOND / 2)
 /* The watch takes at most one part in this many of the time. */
 #define WATCH_SHARE 20
+/* Tables are described in groups. For each, the server goes through all names of the schema. */
+#define MOST_GROUPS 16
+#define SMALLEST_GROUP 100
 
 typedef struct {
     Snapshot snapshot;
@@ -52,17 +56,38 @@ static void forget_selection(void *item)
     g_clear_error(&selection->error);
 }
 
-static bool find_sources(MySnapshot *self, GError **error)
+/* The names of the tables among `count` selections from `first`, by schema. */
+static json_t *list_tables(const MySnapshot *self, guint first, guint count)
 {
-    MySession *my = self->coordinator;
+    json_t *schemas = json_object();
 
-    for (guint i = 0; i < self->selections->len; i++) {
+    for (guint i = first; i < MIN(first + count, self->selections->len); i++) {
         const Selection *selection = self->selections->pdata[i];
 
-        if (!(selection->query ? my_sources_add_sql(&self->sources, my, selection->query, error)
-                               : my_sources_add_table(&self->sources, my, selection->schema,
-                                                      selection->table, error)) ||
-            (selection->where && !my_sources_add_sql(&self->sources, my, selection->where, error)))
+        if (selection->query)
+            continue;
+        if (!json_object_get(schemas, selection->schema))
+            json_object_set_new(schemas, selection->schema, json_array());
+        json_array_append_new(json_object_get(schemas, selection->schema), json_string(selection->table));
+    }
+    return schemas;
+}
+
+static bool find_sources(MySnapshot *self, GError **error)
+{
+    g_autoptr(json_t) schemas = list_tables(self, 0, self->selections->len);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    const char *schema;
+    json_t *tables;
+
+    json_object_foreach (schemas, schema, tables)
+        if (!my_sources_add_tables(&self->sources, self->coordinator, schema, tables, error))
+            return false;
+    for (guint i = 0; i < 2 * self->selections->len; i++) {
+        const Selection *selection = self->selections->pdata[i / 2];
+        const char *sql = i % 2 ? selection->where : selection->query;
+
+        if (sql && g_hash_table_add(seen, (char *)sql) && !my_sources_add_sql(&self->sources, self->coordinator, sql, error))
             return false;
     }
     return true;
@@ -145,33 +170,45 @@ static Try judge(GError **cause, bool patient, GError **error)
     return patient && error_is(*cause, LADLE_ERROR_CONFLICT) ? TRY_AGAIN : TRY_DONE;
 }
 
-/* Keeps the tables' definitions as they are until the reader's transaction ends. */
 static Try pin_tables(MySnapshot *self, MySession *reader, bool patient, GError **error)
 {
-    Try outcome = TRY_DONE;
-    const char *name;
-    json_t *bytes;
+    g_autoptr(GError) cause = NULL;
 
-    json_object_foreach (self->sources.tables, name, bytes) {
-        g_autoptr(GError) cause = NULL;
+    return my_sources_pin(&self->sources, reader, patient, &cause) ? TRY_DONE : judge(&cause, patient, error);
+}
 
-        if (outcome == TRY_DONE && !my_run(reader, &cause, "SELECT 1 FROM %s LIMIT %d", name,
-                                           json_integer_value(bytes) >= 0))
-            outcome = judge(&cause, patient, error);
-    }
-    return outcome;
+/* The definitions of the tables among `count` selections from `first`, by schema and name. */
+static json_t *read_definitions(const MySnapshot *self, MySession *reader, guint first, guint count, GError **error)
+{
+    g_autoptr(json_t) schemas = list_tables(self, first, count);
+    const char *schema;
+    json_t *tables;
+
+    json_object_foreach (schemas, schema, tables)
+        if (json_object_set_new(schemas, schema, my_definitions_read(reader, schema, tables, error)) != 0)
+            return NULL;
+    return g_steal_pointer(&schemas);
 }
 
 static Try describe_selections(MySnapshot *self, MySession *reader, bool patient, GError **error)
 {
+    guint group = MAX(self->selections->len / MOST_GROUPS, SMALLEST_GROUP);
+    g_autoptr(json_t) known = NULL;
     Try outcome = TRY_DONE;
 
     for (guint i = 0; outcome == TRY_DONE && i < self->selections->len; i++) {
         Selection *selection = self->selections->pdata[i];
 
+        /* Only then are they all pinned. */
+        if (patient && i % group == 0) {
+            json_decref(known);
+            if (!(known = read_definitions(self, reader, i, group, error)))
+                return TRY_FAILED;
+        }
+
+        json_t *definition = selection->query ? NULL : json_object_get(json_object_get(known, selection->schema), selection->table);
         forget_selection(selection);
-        if (!my_selection_describe(reader, &self->coordinator->dialect, selection,
-                                   &selection->error))
+        if (!my_selection_describe_known(reader, &self->coordinator->dialect, selection, definition, &selection->error))
             outcome = judge(&selection->error, patient, error);
         if (error_is(selection->error, LADLE_ERROR_CONFLICT))
             g_prefix_error(

@@ -2,7 +2,7 @@
 
 #include "clients/mysql/new_table.h"
 #include "clients/mysql/rows.h"
-#include "clients/mysql/types.h"
+#include "clients/mysql/definition.h"
 
 /* These change values on their way out, or keep a stored one from being named. */
 static const char *const unwanted_modes[] = {"PAD_CHAR_TO_FULL_LENGTH", "NO_ZERO_DATE",
@@ -34,27 +34,27 @@ bool my_begin_reading(MySession *my, GError **error)
     return my_run(my, error, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
 }
 
-static bool read_table(MySession *my, Selection *selection, json_t **facts, GError **error)
+static json_t *read_definition(MySession *my, const Selection *selection, GError **error)
 {
-    SqlSelection *state = selection->driver_state;
+    const SqlSelection *state = selection->driver_state;
 
     /* The catalog leaves out the columns that the account has no right to, and * does not. */
-    if (!my_run(my, error, "SELECT %s FROM %s LIMIT 0", selection->columns ? "1" : "*",
-                state->from) ||
-        !(state->all = my_table_schema(my, selection->schema, selection->table, facts, error)))
-        return false;
+    return my_run(my, error, "SELECT %s FROM %s LIMIT 0", selection->columns ? "1" : "*", state->from)
+               ? my_definition_read(my, selection->schema, selection->table, error) : NULL;
+}
 
-    g_autoptr(json_t) size =
-        my_ask(my,
-               "SELECT table_rows, data_length, IF(LENGTH(table_comment), table_comment, NULL) "
-               "FROM information_schema.tables "
-               "WHERE table_schema = $1 AND table_name = $2 AND engine IS NOT NULL",
-               MY_PARAMETERS(selection->schema, selection->table), error);
+static bool take_definition(MySession *my, Selection *selection, const json_t *definition, GError **error)
+{
+    SqlSelection *state = selection->driver_state;
+    const json_t *size = json_object_get(definition, "size");
+
+    if (!(state->all = my_definition_schema(my, selection->schema, selection->table, definition, error)))
+        return false;
     selection->estimated_rows = selection->where ? -1 : my_number(size, 0, 0, -1);
     selection->bytes = my_number(size, 0, 1, -1);
     if (!g_str_has_prefix(sql_cell(size, 0, 2) ?: "", MY_NEW_TABLE_COMMENT MY_OWN_PREFIX))
         state->all->comment = g_strdup(sql_cell(size, 0, 2));
-    return size != NULL;
+    return true;
 }
 
 static bool read_query(MySession *my, Selection *selection, GError **error)
@@ -94,15 +94,23 @@ static void choose_key(const MySession *my, SqlSelection *state, const json_t *f
 bool my_selection_describe(MySession *my, const SqlDialect *dialect, Selection *selection,
                            GError **error)
 {
+    return my_selection_describe_known(my, dialect, selection, NULL, error);
+}
+
+bool my_selection_describe_known(MySession *my, const SqlDialect *dialect, Selection *selection,
+                                 json_t *known, GError **error)
+{
     SqlSelection *state = selection->driver_state = g_new0(SqlSelection, 1);
-    g_autoptr(json_t) facts = NULL;
+    g_autoptr(json_t) definition = json_incref(known);
 
     if (!sql_selection_init(state, dialect, selection, error) ||
         !(selection->query ? read_query(my, selection, error)
-                           : read_table(my, selection, &facts, error)) ||
+                           : (definition = definition ?: read_definition(my, selection, error)) && take_definition(my, selection, definition, error)) ||
         !sql_selection_pick(state, selection, error))
         return false;
-    choose_key(my, state, facts);
+    choose_key(my, state, json_object_get(definition, "columns"));
+    if (!selection->where && (known || !selection->columns))
+        return true;
 
     g_autoptr(GString) sql = g_string_new("SELECT ");
     sql_append_columns(sql, dialect, state->all, state->picked, selection->columns_read->count, "");

@@ -16,6 +16,10 @@ bool my_selection_describe(MySession *my, const SqlDialect *dialect, Selection *
                            GError **error);
 
 /* Frees what my_selection_describe set, in whole or in part. */
+
+/* The same for a table that my_definitions_read has given, or else with NULL. */
+bool my_selection_describe_known(MySession *my, const SqlDialect *dialect, Selection *selection,
+                                 json_t *known, GError **error);
 void my_selection_clear(Selection *selection);
 
 /* The query of one range, for my_rows_read. */

@@ -10,6 +10,8 @@
 #define IS_NAMED(schema, name)                                                                     \
     "(" schema " = DATABASE() OR " IS_A_WORD(schema) ") AND " IS_A_WORD(name)
 
+#define TOUCHED_AT_ONCE 100
+
 enum {
     SOURCE_SCHEMA,
     SOURCE_NAME,
@@ -36,7 +38,8 @@ static bool add_view(MySources *sources, MySession *my, const char *schema, cons
     return view && my_sources_add_sql(sources, my, sql_cell(view, 0, 0) ?: "", error);
 }
 
-static bool add_where(MySources *sources, MySession *my, const char *condition,
+/* The condition may ignore letter case, so unless `only` is NULL, a name must be one of its keys. */
+static bool add_where(MySources *sources, MySession *my, const char *condition, const json_t *only,
                       const char *const *parameters, GError **error)
 {
     g_autofree char *sql =
@@ -50,7 +53,7 @@ static bool add_where(MySources *sources, MySession *my, const char *condition,
         const char *engine = sql_cell(rows, i, SOURCE_ENGINE);
         g_autofree char *name = my_name(schema, table);
 
-        if (json_object_get(sources->tables, name))
+        if (json_object_get(sources->tables, name) || (only && !json_object_get(only, table)))
             continue;
         json_object_set_new(sources->tables, name,
                             json_integer(engine ? my_number(rows, i, SOURCE_BYTES, 0) : -1));
@@ -65,8 +68,19 @@ static bool add_where(MySources *sources, MySession *my, const char *condition,
 bool my_sources_add_table(MySources *sources, MySession *my, const char *schema, const char *table,
                           GError **error)
 {
-    return add_where(sources, my, "table_schema = $1 AND table_name = $2",
+    return add_where(sources, my, "table_schema = $1 AND table_name = $2", NULL,
                      MY_PARAMETERS(schema, table), error);
+}
+
+bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema, const json_t *tables,
+                           GError **error)
+{
+    g_autofree char *list = my_list_literals(my, tables);
+    g_autoptr(json_t) only = json_object();
+
+    for (size_t i = 0; i < json_array_size(tables); i++)
+        json_object_set(only, json_string_value(json_array_get(tables, i)), json_true());
+    return add_where(sources, my, "table_schema = $1 AND table_name IN (@2)", only, WORDS(schema, list), error);
 }
 
 static char *list_words(const char *sql, unsigned syntax)
@@ -99,31 +113,69 @@ bool my_sources_add_sql(MySources *sources, MySession *my, const char *sql, GErr
         MY_PARAMETERS(words), error);
 
     sources->calls_function |= json_array_size(functions) > 0;
-    return functions && add_where(sources, my, IS_NAMED("table_schema", "table_name"),
+    return functions && add_where(sources, my, IS_NAMED("table_schema", "table_name"), NULL,
                                   MY_PARAMETERS(words), error);
+}
+
+/* Selects from up to `most` tables at `place`, and moves that past them. With `reads`, a row of
+ * each that is no view. */
+static bool touch(const MySources *sources, MySession *my, void **place, int most, bool reads, GError **error)
+{
+    g_autoptr(GString) sql = g_string_new(NULL);
+
+    for (int i = 0; *place && i < most; i++, *place = json_object_iter_next(sources->tables, *place))
+        g_string_append_printf(sql, "%s(SELECT 1 FROM %s LIMIT %d)", i ? " UNION ALL " : "", json_object_iter_key(*place),
+                               reads && json_integer_value(json_object_iter_value(*place)) >= 0);
+    return my_run(my, error, "%s", sql->str);
+}
+
+bool my_sources_pin(const MySources *sources, MySession *my, bool patient, GError **error)
+{
+    int singly = 0; /* how many tables are left of those that failed together */
+
+    for (void *place = json_object_iter(sources->tables); place; singly -= singly > 0) {
+        g_autoptr(GError) cause = NULL;
+        void *start = place;
+        bool together = patient && singly == 0;
+
+        if (touch(sources, my, &place, together ? TOUCHED_AT_ONCE : 1, true, &cause))
+            continue;
+        if (my_is_fatal(cause) || (patient && error_is(cause, LADLE_ERROR_CONFLICT)))
+            return fail(error, cause->code, "%s", cause->message);
+        if (together) {
+            place = start;
+            singly = TOUCHED_AT_ONCE + 1;
+        }
+    }
+    return true;
+}
+
+/* Among the tables from `place` to just before `end`, `most` at a time. */
+static bool find_locked(const MySources *sources, MySession *my, void *place, const void *end, int most,
+                        const char **name, GError **error)
+{
+    while (place != end && !*name) {
+        g_autoptr(GError) cause = NULL;
+        void *start = place;
+
+        if (touch(sources, my, &place, most, false, &cause))
+            continue;
+        if (my_is_fatal(cause))
+            return fail(error, cause->code, "%s", cause->message);
+        if (json_object_iter_next(sources->tables, start) == place)
+            *name = my->last_error == ER_LOCK_WAIT_TIMEOUT ? json_object_iter_key(start) : NULL;
+        else if (!find_locked(sources, my, start, place, 1, name, error))
+            return false;
+    }
+    return true;
 }
 
 /* Asking the server who waits for whom would need rights over all of it. */
 bool my_sources_find_queue(const MySources *sources, MySession *my, const char **waited_for,
                            GError **error)
 {
-    const char *name;
-    json_t *bytes;
-
     *waited_for = NULL;
-    if (!my_run(my, error, "SET lock_wait_timeout = %d", my->is_mariadb ? 0 : 1))
-        return false;
-    json_object_foreach (sources->tables, name, bytes) {
-        g_autoptr(GError) cause = NULL;
-
-        if (my_run(my, &cause, "SELECT 1 FROM %s LIMIT 0", name))
-            continue;
-        if (my_is_fatal(cause))
-            return fail(error, cause->code, "%s", cause->message);
-        if (my->last_error == ER_LOCK_WAIT_TIMEOUT) {
-            *waited_for = name;
-            break;
-        }
-    }
-    return my_run(my, error, "SET lock_wait_timeout = DEFAULT");
+    return my_run(my, error, "SET lock_wait_timeout = %d", my->is_mariadb ? 0 : 1) &&
+           find_locked(sources, my, json_object_iter(sources->tables), NULL, TOUCHED_AT_ONCE, waited_for, error) &&
+           my_run(my, error, "SET lock_wait_timeout = DEFAULT");
 }

@@ -15,12 +15,19 @@ typedef struct {
 void my_sources_clear(MySources *sources);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MySources, my_sources_clear)
 
-/* Both go on through the definitions of views. */
+/* These go on through the definitions of views. */
 bool my_sources_add_table(MySources *sources, MySession *my, const char *schema, const char *table,
                           GError **error);
+bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema, const json_t *tables,
+                           GError **error);
 bool my_sources_add_sql(MySources *sources, MySession *my, const char *sql, GError **error);
 
+/* Keeps the tables' definitions as they are until the session's transaction ends. Fails only if
+ * the session is lost or, if `patient`, with LADLE_ERROR_CONFLICT for a table that is locked or newer
+ * than the snapshot. */
+bool my_sources_pin(const MySources *sources, MySession *my, bool patient, GError **error);
+
 /* Sets `waited_for` to a table that others cannot even read, because a statement waits to have it
- * alone; or to NULL. Takes up to a second, on a session that holds no lock. */
+ * alone; or to NULL. Takes up to two seconds, on a session that holds no lock. */
 bool my_sources_find_queue(const MySources *sources, MySession *my, const char **waited_for,
                            GError **error);

@@ -15,29 +15,30 @@ static bool probe(MySession *my, const Selection *selection, const char *key, in
                   double width, bool *even, GError **error)
 {
     const SqlSelection *state = selection->driver_state;
+    g_autoptr(GString) sql = g_string_new(NULL);
+    int64_t starts[PROBES];
     double thinnest = INFINITY, densest = 0, sum = 0;
 
     for (int i = 0; i < PROBES; i++) {
         /* At uneven distances, which no pattern in the keys follows. */
-        int64_t start = least + (int64_t)(width * (i + 0.9 * fmod(i * M_SQRT2, 1)) / PROBES);
-        g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s WHERE %s >= %" G_GINT64_FORMAT
-                                               " ORDER BY %s LIMIT 1 OFFSET %d",
-                                               key, state->from, key, start, key, PROBE_ROWS);
-        g_autoptr(json_t) found = my_query(my, sql, error);
+        starts[i] = least + (int64_t)(width * (i + 0.9 * fmod(i * M_SQRT2, 1)) / PROBES);
+        g_string_append_printf(sql, "%s (SELECT %s FROM %s WHERE %s >= %" G_GINT64_FORMAT " ORDER BY %s LIMIT 1 OFFSET %d)",
+                               i ? "," : "SELECT", key, state->from, key, starts[i], key, PROBE_ROWS);
+    }
 
-        if (!sql_cell(found, 0, 0))
+    g_autoptr(json_t) found = my_query(my, sql->str, error);
+    for (size_t i = 0; i < PROBES; i++) {
+        if (!sql_cell(found, 0, i))
             return found != NULL;
 
-        double density = PROBE_ROWS / ((double)my_number(found, 0, 0, 0) - (double)start + 0.5);
+        double density = PROBE_ROWS / ((double)my_number(found, 0, i, 0) - (double)starts[i] + 0.5);
         thinnest = MIN(thinnest, density);
         densest = MAX(densest, density);
         sum += density * width / PROBES;
-        if (densest > thinnest * EVENNESS)
-            return true;
     }
 
     double rows = (double)selection->estimated_rows;
-    *even = sum < rows * EVENNESS && rows < sum * EVENNESS;
+    *even = densest <= thinnest * EVENNESS && sum < rows * EVENNESS && rows < sum * EVENNESS;
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "clients/mysql/types.h"
 
-#include "clients/mysql/rows.h"
 #include "core/jdbc.h"
 
 #define BINARY_CHARSET 63
@@ -229,49 +228,4 @@ Schema *my_result_schema(const MySession *my, const MYSQL_FIELD *fields, unsigne
         my_schema_add(schema, my->url, name, declared);
     }
     return schema;
-}
-
-/* MariaDB's JSON is a LONGTEXT with a check, which its catalog does not show to every account. */
-static bool holds_json(MySession *my, const char *table, const char *column)
-{
-    g_autofree char *name = my_name(NULL, column);
-    g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", name, table);
-    g_autoptr(Schema) described = my_describe(my, sql, NULL);
-
-    return described && described->fields[0].type.mark == MARK_JSON;
-}
-
-Schema *my_table_schema(MySession *my, const char *schema, const char *table, json_t **facts,
-                        GError **error)
-{
-    g_autofree char *quoted = my_name(schema, table);
-    g_autoptr(json_t) rows = my_ask_file(my, "columns", MY_PARAMETERS(schema, table), error);
-    g_autoptr(json_t) key =
-        rows ? my_ask_file(my, "primary_key", MY_PARAMETERS(schema, table), error) : NULL;
-
-    if (!key)
-        return NULL;
-    if (json_array_size(rows) == 0)
-        return fail_null(error, LADLE_ERROR_NOT_FOUND,
-                         "the table %s is gone, or the account has no right to its columns",
-                         quoted);
-
-    Schema *columns = schema_new(table);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *name = sql_cell(rows, i, MY_COLUMN_NAME) ?: "";
-        const char *declared = sql_cell(rows, i, MY_COLUMN_TYPE) ?: "";
-
-        if (my->is_mariadb && g_str_equal(declared, "longtext") && holds_json(my, quoted, name))
-            declared = "json";
-
-        Field *field = my_schema_add(columns, my->url, name, declared);
-        field->comment = g_strdup(sql_cell(rows, i, MY_COLUMN_COMMENT));
-        field->not_null = my_fact_has(rows, i, MY_COLUMN_NULLABLE, "NO");
-        for (size_t j = 0; j < json_array_size(key); j++)
-            if (g_strcmp0(sql_cell(key, j, 0), name) == 0)
-                field->key_position = (int)j + 1;
-    }
-    if (facts)
-        *facts = g_steal_pointer(&rows);
-    return columns;
 }

@@ -49,28 +49,3 @@ Field *my_schema_add(Schema *schema, const MyUrl *url, const char *name, const c
 
 /* The columns of a result. ENUM and SET have no labels here. */
 Schema *my_result_schema(const MySession *my, const MYSQL_FIELD *fields, unsigned count);
-
-/* The columns of sql/mysql/columns.sql. */
-enum {
-    MY_COLUMN_NAME,
-    MY_COLUMN_TYPE,
-    MY_COLUMN_NULLABLE,
-    MY_COLUMN_COLLATION,
-    MY_COLUMN_CHARSET,
-    MY_COLUMN_EXTRA,
-    MY_COLUMN_DEFAULT,
-    MY_COLUMN_GENERATION,
-    MY_COLUMN_INDEXED,
-    MY_COLUMN_COMMENT,
-};
-
-/* The columns of a table or view that the account has a right to, invisible ones too, with not_null
- * and key_position. Unless `facts` is NULL, sets it to one row of the above for each. */
-Schema *my_table_schema(MySession *my, const char *schema, const char *table, json_t **facts,
-                        GError **error);
-
-/* Whether one of the facts of a column has that text in it. */
-static inline bool my_fact_has(const json_t *facts, size_t column, size_t fact, const char *text)
-{
-    return strstr(sql_cell(facts, column, fact) ?: "", text) != NULL;
-}

@@ -2,18 +2,15 @@
 #include "clients/postgres/shadow.h"
 
 #include "clients/postgres/connection.h"
+#include "clients/relational/shadow.h"
 
 #define SCHEMA "ladle_changes."
 
-/* Needs no quotes, and leaves room for a suffix. */
 static char *shadow_name(const char *schema, const char *table)
 {
     g_autofree char *whole = pg_table_name(schema, table);
-    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, whole, -1);
-    g_autofree char *plain = g_ascii_strdown(table, -1);
 
-    return g_strdup_printf("ladle_%.30s_%.12s", g_strcanon(plain, G_CSET_a_2_z G_CSET_DIGITS, '_'),
-                           sum);
+    return sql_shadow_name("ladle_", 30, table, whole);
 }
 
 char *pg_shadow_script(Session *session, const char *schema, const char *table, const json_t *key,

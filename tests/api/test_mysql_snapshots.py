@@ -181,3 +181,24 @@ def test_an_import_waits_for_a_locked_table(mysql_service, mysql_db, mysql_proxy
     locker.query("INSERT INTO t VALUES (1)")
     locker.query("UNLOCK TABLES")
     assert mysql_service.wait(run)["rows"] == 1
+
+
+def test_many_tables_are_described_together_and_each_by_its_own_rights(mysql_db, serve_mysql, lake):
+    for n in range(60):
+        mysql_db.execute(f"CREATE TABLE t{n} (k int PRIMARY KEY, s{n} longtext, j json)")
+        mysql_db.execute(f"INSERT INTO t{n} (k) VALUES (1)")
+    mysql_db.execute("CREATE TABLE T0 (other date) ENGINE MyISAM")
+    asked = lambda: int(mysql_db.rows("SHOW GLOBAL STATUS LIKE 'Questions'")[0][1])  # noqa: E731
+    service, before = serve_mysql(), asked()
+    run = service.run_import(tables=["*"], warehouse_dir="all")
+    assert asked() - before < 2 * 60 and run["rows"] == 60
+    columns = lake.manifest("all/t59")["columns"]
+    assert [(column["name"], column["type"]) for column in columns] == [("k", "int32"), ("s59", "string"), ("j", "json")]
+
+    user = mysql_db.new_user("CREATE TEMPORARY TABLES")
+    mysql_db.execute(f"GRANT SELECT ON t1 TO {user}; GRANT SELECT (k, j) ON t2 TO {user}")
+    service = serve_mysql(user=user)
+    assert "denied" in service.failed_import(tables=["t1", "t2"], warehouse_dir="some", on_error="continue")
+    assert lake.exists("some/t1") and not lake.exists("some/t2")
+    service.run_import(table="t2", columns=["j"], target_dir="picked")
+    assert lake.manifest("picked")["columns"][0]["type"] == "json"

@@ -399,3 +399,13 @@ def test_a_replace_cascades_into_no_table_that_the_account_cannot_see(serve, mys
         mysql_db.execute(f"GRANT PROCESS ON *.* TO {user}")
     assert "no right to refers" in service.failed_export(**replace)
     assert mysql_db.rows("SELECT * FROM child") == [(1,)]
+
+
+def test_mariadb_triggers_tell_keys_that_differ_in_case(serve, maria_db, lake):
+    maria_db.execute("CREATE TABLE t (k varchar(9) COLLATE utf8mb4_general_ci PRIMARY KEY)")
+    service = serve(maria_url(maria_db))
+    service.post("/triggers/install", {"table": "t"}).ok()
+    for statement in ["INSERT INTO t VALUES ('a'), ('b')", "UPDATE t SET k = 'A' WHERE k = 'a'"]:
+        maria_db.execute(statement)
+        service.run_import(table="t", target_dir="out", incremental={"method": "trigger"})
+        assert held(lake, "out") == sorted(maria_db.rows("SELECT * FROM t"))
