@@ -1,7 +1,7 @@
+#include "clients/mysql/definition.h"
 #include "clients/mysql/driver.h"
 #include "clients/mysql/selection.h"
 #include "clients/mysql/shadow.h"
-#include "clients/mysql/definition.h"
 #include "clients/mysql/writers.h"
 #include "clients/relational/watermark.h"
 
@@ -67,8 +67,7 @@ static bool note_resting(MySession *my, const char *fallback, Watermark *mark, G
 static bool inspect_origin(MySession *my, const Selection *selection, size_t column,
                            Watermark *mark, GError **error)
 {
-    g_autoptr(json_t) facts =
-        my_column_facts(my, selection->schema, selection->table, error);
+    g_autoptr(json_t) facts = my_column_facts(my, selection->schema, selection->table, error);
     g_autoptr(json_t) state = facts ? read_state(my, selection, error) : NULL;
     const char *fallback = sql_cell(facts, column, MY_COLUMN_DEFAULT) ?: "";
     bool numbered = my_fact_has(facts, column, MY_COLUMN_EXTRA, "auto_increment");
@@ -139,8 +138,7 @@ static bool survey(Session *session, const Selection *selection, bool row_securi
 static json_t *history(Session *session, const Selection *selection, GError **error)
 {
     MySession *my = my_session(session);
-    g_autoptr(json_t) facts =
-        my_column_facts(my, selection->schema, selection->table, error);
+    g_autoptr(json_t) facts = my_column_facts(my, selection->schema, selection->table, error);
     g_autoptr(json_t) state = facts ? read_state(my, selection, error) : NULL;
 
     if (!state)

@@ -194,8 +194,12 @@ static bool establish(MySession *my, const MyHost *host, const char *password, G
 
 bool my_refresh_settings(MySession *my, GError **error)
 {
-    g_autoptr(json_t) row =
-        my_run(my, error, "SET NAMES utf8mb4") ? my_ask_file(my, "session", NULL, error) : NULL;
+    return my_run(my, error, "SET NAMES utf8mb4") && my_read_settings(my, error);
+}
+
+bool my_read_settings(MySession *my, GError **error)
+{
+    g_autoptr(json_t) row = my_ask_file(my, "session", NULL, error);
 
     if (!row)
         return false;
@@ -221,11 +225,11 @@ static bool apply_settings(MySession *my, GError **error)
                     "the server's version is %s; Ladle needs MySQL 8.0 or MariaDB 10.3, or later",
                     mysql_get_server_info(my->link));
     return (!own || my_run(my, error, "SET %s", own)) &&
-           my_run(my, error, "SET " SETTINGS ", %s",
+           my_run(my, error, "SET NAMES utf8mb4, " SETTINGS ", %s",
                   my->is_mariadb ? MARIADB_SETTINGS : MYSQL_SETTINGS) &&
            (my->sql.session.database->settings.writable ||
             my_run(my, error, "SET SESSION TRANSACTION READ ONLY")) &&
-           my_refresh_settings(my, error);
+           my_read_settings(my, error);
 }
 
 /* `patience_ms` is for each host, or 0. */

@@ -190,7 +190,8 @@ char *my_list_literals(const MySession *my, const json_t *texts)
     GString *list = g_string_new(NULL);
 
     for (size_t i = 0; i < json_array_size(texts); i++)
-        sql_append_literal(g_string_append(list, i ? ", " : ""), &my->dialect, json_string_value(json_array_get(texts, i)));
+        sql_append_literal(g_string_append(list, i ? ", " : ""), &my->dialect,
+                           json_string_value(json_array_get(texts, i)));
     return g_string_free(list, FALSE);
 }
 
@@ -210,13 +211,10 @@ int64_t my_number(const json_t *rows, size_t row, size_t column, int64_t fallbac
 
 bool my_prepare_writing(MySession *my, GError **error)
 {
-    g_autoptr(json_t) logs_statements =
-        my_query(my, "SELECT @@log_bin AND @@binlog_format = 'STATEMENT'", error);
-
-    return logs_statements &&
-           my_run(my, error, "SET SESSION TRANSACTION ISOLATION LEVEL %s",
-                  my_number(logs_statements, 0, 0, 0) ? "REPEATABLE READ" : "READ COMMITTED") &&
-           my_run(my, error, "SET autocommit = 0");
+    return my_run(my, error,
+                  "SET autocommit = 0, %s = IF(@@log_bin AND @@binlog_format = 'STATEMENT', "
+                  "'REPEATABLE-READ', 'READ-COMMITTED')",
+                  my_isolation_variable(my));
 }
 
 char *my_name(const char *schema, const char *table)

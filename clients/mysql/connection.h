@@ -97,8 +97,16 @@ json_t *my_ask_file(MySession *my, const char *name, const char *const *paramete
 /* Of what my_query gave; `fallback` for NULL and past the end. */
 int64_t my_number(const json_t *rows, size_t row, size_t column, int64_t fallback);
 
+bool my_read_settings(MySession *my, GError **error);
+
 /* Brings back UTF-8 and reads the session's settings again, after SQL that may have set them. */
 bool my_refresh_settings(MySession *my, GError **error);
+
+static inline const char *my_isolation_variable(const MySession *my)
+{
+    return my->is_mariadb && my->version < 110101 ? "SESSION tx_isolation"
+                                                  : "SESSION transaction_isolation";
+}
 
 /* From now on statements need a COMMIT, and lock no gaps between rows if that can be had. */
 bool my_prepare_writing(MySession *my, GError **error);

@@ -8,7 +8,8 @@
 
 static const char *const parts[] = {"columns", "primary_key", "size"};
 
-static json_t *ask_of_one(MySession *my, const char *part, const char *schema, const char *table, GError **error)
+static json_t *ask_of_one(MySession *my, const char *part, const char *schema, const char *table,
+                          GError **error)
 {
     g_autoptr(json_t) tables = json_pack("[s]", table);
     g_autofree char *list = my_list_literals(my, tables);
@@ -38,7 +39,8 @@ static void select_suspects(GString *sql, const MySession *my, const char *table
 }
 
 /* Whether the server takes "SELECT 1", the suspects and the rest. It marks those that are JSON. */
-static bool try_select(MySession *my, const char *selected, const char *rest, const json_t *suspects)
+static bool try_select(MySession *my, const char *selected, const char *rest,
+                       const json_t *suspects)
 {
     g_autofree char *sql = g_strconcat("SELECT 1", selected, rest, NULL);
     g_autoptr(Schema) described = my_describe(my, sql, NULL);
@@ -49,7 +51,8 @@ static bool try_select(MySession *my, const char *selected, const char *rest, co
     return described != NULL;
 }
 
-static void find_json(MySession *my, const char *schema, const char *table, const json_t *definition)
+static void find_json(MySession *my, const char *schema, const char *table,
+                      const json_t *definition)
 {
     g_autofree char *name = my_name(schema, table);
     g_autofree char *from = g_strconcat(" FROM ", name, NULL);
@@ -63,18 +66,21 @@ static void find_json(MySession *my, const char *schema, const char *table, cons
     for (size_t i = 0; json_array_size(suspects) > 1 && i < json_array_size(suspects); i++) {
         g_autoptr(json_t) one = json_pack("[O]", json_array_get(suspects, i));
 
-        sql_append_name(g_string_assign(selected, ", "), &my->dialect, sql_cell(one, 0, MY_COLUMN_NAME) ?: "");
+        sql_append_name(g_string_assign(selected, ", "), &my->dialect,
+                        sql_cell(one, 0, MY_COLUMN_NAME) ?: "");
         try_select(my, selected->str, from, one);
     }
 }
 
 /* Of the first `count` parts. */
-static json_t *read_one(MySession *my, const char *schema, const char *table, size_t count, GError **error)
+static json_t *read_one(MySession *my, const char *schema, const char *table, size_t count,
+                        GError **error)
 {
     g_autoptr(json_t) definition = json_object();
 
     for (size_t i = 0; i < count; i++)
-        if (json_object_set_new(definition, parts[i], ask_of_one(my, parts[i], schema, table, error)) != 0)
+        if (json_object_set_new(definition, parts[i],
+                                ask_of_one(my, parts[i], schema, table, error)) != 0)
             return NULL;
     find_json(my, schema, table, definition);
     return g_steal_pointer(&definition);
@@ -96,7 +102,8 @@ static bool add_part(MySession *my, const char *part, const char *schema, const 
         const char *table = sql_cell(rows, i, json_array_size(row) - 1) ?: "";
 
         if (!json_object_get(definitions, table))
-            json_object_set_new(definitions, table, json_pack("{s:[], s:[], s:[]}", parts[0], parts[1], parts[2]));
+            json_object_set_new(definitions, table,
+                                json_pack("{s:[], s:[], s:[]}", parts[0], parts[1], parts[2]));
         json_array_append(json_object_get(json_object_get(definitions, table), part), row);
     }
     return rows != NULL;
@@ -104,7 +111,8 @@ static bool add_part(MySession *my, const char *part, const char *schema, const 
 
 /* Adds the next definitions to `readable` if * can be selected from all of them. Gives the place
  * after them. */
-static void *try_group(MySession *my, const char *schema, json_t *definitions, void *place, json_t *readable)
+static void *try_group(MySession *my, const char *schema, json_t *definitions, void *place,
+                       json_t *readable)
 {
     g_autoptr(json_t) group = json_object();
     g_autoptr(json_t) suspects = json_array();
@@ -112,7 +120,8 @@ static void *try_group(MySession *my, const char *schema, json_t *definitions, v
     g_autoptr(GString) stars = g_string_new(NULL);
     g_autoptr(GString) from = g_string_new(NULL);
 
-    for (size_t columns = 0; place && json_object_size(group) < MOST_TABLES && columns < MOST_COLUMNS;
+    for (size_t columns = 0;
+         place && json_object_size(group) < MOST_TABLES && columns < MOST_COLUMNS;
          place = json_object_iter_next(definitions, place)) {
         json_t *definition = json_object_iter_value(place);
         g_autofree char *name = my_name(schema, json_object_iter_key(place));
@@ -152,7 +161,8 @@ Schema *my_definition_schema(const MySession *my, const char *schema, const char
 
     if (json_array_size(rows) == 0)
         return fail_null(error, LADLE_ERROR_NOT_FOUND,
-                         "the table %s is gone, or the account has no right to its columns", quoted);
+                         "the table %s is gone, or the account has no right to its columns",
+                         quoted);
 
     Schema *columns = schema_new(table);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -169,7 +179,8 @@ Schema *my_definition_schema(const MySession *my, const char *schema, const char
     return columns;
 }
 
-Schema *my_table_schema(MySession *my, const char *schema, const char *table, json_t **facts, GError **error)
+Schema *my_table_schema(MySession *my, const char *schema, const char *table, json_t **facts,
+                        GError **error)
 {
     g_autoptr(json_t) definition = read_one(my, schema, table, G_N_ELEMENTS(parts) - 1, error);
 

@@ -31,7 +31,8 @@ json_t *my_definition_read(MySession *my, const char *schema, const char *table,
 
 /* The definitions of a list of tables, by their names, in a few round trips. It has only tables
  * whose columns the account may all read, and not each of those. */
-json_t *my_definitions_read(MySession *my, const char *schema, const json_t *tables, GError **error);
+json_t *my_definitions_read(MySession *my, const char *schema, const json_t *tables,
+                            GError **error);
 
 /* As my_table_schema. */
 Schema *my_definition_schema(const MySession *my, const char *schema, const char *table,

@@ -50,12 +50,13 @@ static inline char *put_value(const Encoder *encoder, char *out, const Slot *slo
     const Column *column = slot->column;
 
     switch (column->type.kind) {
+    case TYPE_BINARY:
+        return encoder->as_lines ? put_escaped(out, column_bytes(column, row))
+                                 : text_put_hex(out, column_bytes(column, row));
     case TYPE_STRING:
         return slot->plain ? bytes_copy_padded(out, column_bytes(column, row).data,
                                                column_bytes(column, row).size)
                            : put_escaped(out, column_bytes(column, row));
-    case TYPE_BINARY:
-        return text_put_hex(out, column_bytes(column, row));
     case TYPE_BOOLEAN:
         return text_put_integer(out, column->integers[row]);
     case TYPE_INT16:

@@ -1,4 +1,4 @@
-/* Rows as the lines of LOAD DATA, or as "(...)," for INSERT. Bytes are in hex. */
+/* Rows as the lines of LOAD DATA, or as "(...)," for INSERT, with bytes in hex. */
 #pragma once
 
 #include "clients/mysql/export.h"

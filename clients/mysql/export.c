@@ -70,7 +70,7 @@ static bool set_up(MySession *my, GError **error)
                "time_zone = '%c%02d:%02d', sql_notes = 1, "
                "sql_safe_updates = 0",
                minutes < 0 ? '-' : '+', ABS(minutes) / 60, ABS(minutes) % 60) &&
-           my_refresh_settings(my, error) && my_prepare_writing(my, error) &&
+           my_read_settings(my, error) && my_prepare_writing(my, error) &&
            my_run(my, error, "DO GET_LOCK('%s', 0)", my->export->name);
 }
 

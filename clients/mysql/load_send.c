@@ -14,26 +14,41 @@ typedef struct {
     size_t head; /* of `sql`, before the rows of an INSERT */
 } Sending;
 
-/* Bytes and bits go by way of a variable, since a line is text. */
+/* Whether the column takes its field in lines that are read as bytes. */
+static bool takes_bytes(const MyLoad *load, size_t column, MyKind kind)
+{
+    const char *charset = sql_cell(load->table->facts, column, MY_COLUMN_CHARSET);
+
+    return kind < MY_CHAR || kind == MY_BINARY || kind == MY_GEOMETRY ||
+           (kind <= MY_TEXT && !g_strcmp0(charset, "utf8mb4"));
+}
+
+/* With a binary column, the lines are not text. Bits go by way of a variable. */
 static void write_load_data(GString *sql, const MyLoad *load, const MyLayout *layout)
 {
+    const Field *fields = load->table->table.columns->fields;
     g_autoptr(GString) assignments = g_string_new(NULL);
+    bool binary = false;
 
-    g_string_printf(sql, "LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET utf8mb4 (%s",
-                    load->stage ?: load->name, load->stage ? STAGE_OWN_COLUMNS : "");
+    for (size_t i = 0; i < layout->count; i++)
+        binary |= fields[layout->columns[i]].type.kind == TYPE_BINARY;
+    g_string_printf(sql, "LOAD DATA LOCAL INFILE 'rows' INTO TABLE %s CHARACTER SET %s (%s",
+                    load->stage ?: load->name, binary ? "binary" : "utf8mb4",
+                    load->stage ? STAGE_OWN_COLUMNS : "");
     for (size_t i = 0; i < layout->count; i++) {
-        const Field *field = &load->table->table.columns->fields[layout->columns[i]];
+        const Field *field = &fields[layout->columns[i]];
         g_autofree char *name = my_name(NULL, field->name);
-        bool is_bits = my_type_parse(field->source_type).kind == MY_BIT;
+        MyKind kind = my_type_parse(field->source_type).kind;
 
         g_string_append(sql, i ? ", " : "");
-        if (!is_bits && field->type.kind != TYPE_BINARY) {
+        if (kind != MY_BIT && (!binary || takes_bytes(load, layout->columns[i], kind))) {
             g_string_append(sql, name);
             continue;
         }
         g_string_append_printf(sql, "@v%zu", i);
-        g_string_append_printf(assignments, "%s %s = %s(@v%zu%s)", assignments->len ? "," : " SET",
-                               name, is_bits ? "CAST" : "UNHEX", i, is_bits ? " AS UNSIGNED" : "");
+        g_string_append_printf(assignments, "%s %s = CAST(@v%zu AS %s)",
+                               assignments->len ? "," : " SET", name, i,
+                               kind == MY_BIT ? "UNSIGNED" : "CHAR CHARACTER SET utf8mb4");
     }
     g_string_append_printf(sql, ")%s", assignments->str);
 }

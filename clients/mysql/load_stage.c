@@ -7,11 +7,15 @@
 #define REFUSED_AT_ONCE 10000
 /* The server sorts by the start of a string, which is at least this many bytes. */
 #define SORTED_BYTES 100
+/* An UPDATE gathers its new values first, and takes twice as long once they pass tmp_table_size. */
+#define GATHERED_BYTES (12 << 20)
+#define FEWEST_UPDATED 2000
 
 typedef struct {
     MyLoad *load;
     int layout;
     bool inserts;
+    size_t before; /* the number before its rows */
 } Step;
 
 static const Field *field_at(const MyLoad *load, size_t column)
@@ -27,15 +31,24 @@ static bool is_long(const Field *field)
            type.size > INDEX_PREFIX;
 }
 
-/* Where the table has none for the key, the join needs one here. */
-static void append_index(GString *sql, const MyLoad *load)
+static bool has_index(const MyLoad *load)
 {
     const LoadSpec *spec = load->spec;
 
     for (size_t i = 0; i < spec->key_count; i++)
         if (field_at(load, spec->key[i])->key_position == 1 ||
             my_fact_has(load->table->facts, spec->key[i], MY_COLUMN_INDEXED, "UNI"))
-            return;
+            return true;
+    return false;
+}
+
+/* Where the table has none for the key, the join needs one here. */
+static void append_index(GString *sql, const MyLoad *load)
+{
+    const LoadSpec *spec = load->spec;
+
+    if (has_index(load))
+        return;
     for (size_t i = 0; i < spec->key_count; i++) {
         g_string_append(sql, i ? ", " : ", KEY (");
         sql_append_name(sql, &load->my->dialect, field_at(load, spec->key[i])->name);
@@ -136,9 +149,10 @@ static void write_insert(GString *sql, const MyLoad *load, const MyLayout *layou
 /* The condition for the step's rows among `count` numbers after `first`. */
 static char *step_condition(const Step *step, size_t first, size_t count)
 {
-    return g_strdup_printf(
-        STAGE_ROW " BETWEEN %zu AND %zu AND " STAGE_LAYOUT " = %d AND " STAGE_MATCHED " = %d",
-        first + 1, first + count, step->layout, !step->inserts && step->load->unchecked);
+    return g_strdup_printf(STAGE_ROW " BETWEEN %zu AND %zu AND " STAGE_LAYOUT
+                                     " = %d AND " STAGE_MATCHED " = %d",
+                           step->before + first + 1, step->before + first + count, step->layout,
+                           !step->inserts && step->load->unchecked);
 }
 
 static Attempt attempt_step(void *context, size_t first, size_t count, size_t *culprit,
@@ -149,7 +163,7 @@ static Attempt attempt_step(void *context, size_t first, size_t count, size_t *c
     g_autofree char *condition = step_condition(step, first, count);
     g_autofree char *probe =
         g_strdup_printf("SELECT 1 FROM %s WHERE %s LIMIT 1", load->stage, condition);
-    g_autoptr(json_t) any = my_query(load->my, probe, error);
+    g_autoptr(json_t) any = step->inserts ? my_query(load->my, probe, error) : json_pack("[[]]");
     g_autoptr(GString) sql = g_string_new(NULL);
     int64_t written = 0;
 
@@ -198,15 +212,38 @@ static int64_t ask_stage(MyLoad *load, const char *aggregate, GError **error)
     return answer ? my_number(answer, 0, 0, 0) : -1;
 }
 
+/* How many rows one UPDATE takes. Without an index, each would read the whole table. */
+static size_t rows_per_update(const MyLoad *load, const MyLayout *layout)
+{
+    int64_t row_bytes = 64;
+
+    for (size_t i = 0; i < layout->count; i++) {
+        MyType type = my_type_parse(field_at(load, layout->columns[i])->source_type);
+
+        row_bytes += type.kind < MY_CHAR || type.kind == MY_ENUM || type.kind == MY_SET ||
+                             type.kind == MY_OTHER
+                         ? 16
+                         : type.size * (type.kind == MY_BINARY ? 1 : 4);
+    }
+    return has_index(load) && GATHERED_BYTES / row_bytes >= FEWEST_UPDATED
+               ? (size_t)(GATHERED_BYTES / row_bytes)
+               : SIZE_MAX;
+}
+
 static bool run_steps(MyLoad *load, bool inserts, GError **error)
 {
     int64_t last = ask_stage(load, "MAX(" STAGE_ROW ")", error);
     bool ran = last >= 0 && (!load->unchecked ||
                              my_run(load->my, error, "SET foreign_key_checks = %d", !inserts));
 
-    for (int i = 0; ran && i < (int)load->layouts->len; i++)
-        ran = sieve_rows(&(Sieve){attempt_step, refuse_in_step, &(Step){load, i, inserts}},
-                         (size_t)last, error);
+    for (int i = 0; ran && i < (int)load->layouts->len; i++) {
+        size_t most = inserts ? SIZE_MAX : rows_per_update(load, my_load_layout(load, i));
+        Step step = {load, i, inserts, 0};
+
+        for (size_t count; ran && (count = MIN((size_t)last - step.before, most)) > 0;
+             step.before += count)
+            ran = sieve_rows(&(Sieve){attempt_step, refuse_in_step, &step}, count, error);
+    }
     return ran;
 }
 

@@ -1,8 +1,8 @@
 /* A table as a place for rows. */
 #pragma once
 
-#include "clients/mysql/sources.h"
 #include "clients/mysql/definition.h"
+#include "clients/mysql/sources.h"
 #include "core/database_load.h"
 
 typedef struct {

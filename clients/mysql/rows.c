@@ -7,6 +7,7 @@
 #define END_OF_ROWS 0xfe
 /* A row starts with a zero byte, and its bitmap of NULLs with two spare bits. */
 #define NULL_BITS_START 10
+#define DAYS_TO_1901 INT64_C(-25202)
 
 /* How a value travels. The integers' are their sizes. */
 typedef enum {
@@ -221,6 +222,23 @@ static inline void decode_integer(Column *column, const Decoder *decoder, int64_
         my_append_integer(column, &decoder->type, value);
 }
 
+/* From 1901 to 2099 each fourth year is a leap year, whose extra day takes the slow way. */
+static inline void decode_date(Column *column, const MyType *type, CivilDate date, int64_t micros)
+{
+    static const int16_t days_before[] = {0,   0,   31,  59,  90,  120, 151,
+                                          181, 212, 243, 273, 304, 334, 365};
+    unsigned years = (unsigned)date.year - 1901, month = (unsigned)date.month;
+
+    if (G_UNLIKELY(column->storage != STORAGE_INTEGER || years >= 199 || month - 1 >= 12 ||
+                   (unsigned)date.day - 1 >=
+                       (unsigned)(days_before[month + 1] - days_before[month])))
+        return my_append_date(column, type, date, micros);
+
+    int64_t days =
+        DAYS_TO_1901 + years * 365 + (years + (month > 2)) / 4 + days_before[month] + date.day - 1;
+    column_append_integer(column, type->kind == MY_DATE ? days : days * MICROS_PER_DAY + micros);
+}
+
 static inline bool is_ascii(Slice text)
 {
     uint64_t bits = 0;
@@ -236,7 +254,20 @@ static inline bool is_ascii(Slice text)
     return !(bits & UINT64_C(0x8080808080808080));
 }
 
-static inline void decode_value(Column *column, const Decoder *decoder, Slice value)
+static inline void decode_text(Column *column, Slice text, const uint8_t *buffer_end)
+{
+    /* A short one moves in one fixed piece. */
+    if (G_LIKELY(buffer_end - (const uint8_t *)text.data >= BYTES_SLACK)) {
+        bytes_commit(column->bytes, bytes_copy_padded(bytes_reserve(column->bytes, text.size),
+                                                      text.data, text.size));
+        column_end_bytes(column);
+    } else {
+        column_append_bytes(column, text.data, text.size);
+    }
+}
+
+static inline void decode_value(Column *column, const Decoder *decoder, Slice value,
+                                const uint8_t *buffer_end)
 {
     const MyType *type = &decoder->type;
     union {
@@ -273,18 +304,19 @@ static inline void decode_value(Column *column, const Decoder *decoder, Slice va
     case WIRE_DECIMAL:
         return my_append_decimal(column, value);
     case WIRE_DATE:
-        return my_append_date(column, type, date_of(value), micros_at(value, 4));
+        return decode_date(column, type, date_of(value), micros_at(value, 4));
     case WIRE_TIME:
         return my_append_duration(column, type, duration_of(value));
     case WIRE_BYTES:
         if (type->kind <= MY_SET && is_ascii(value))
-            return column_append_bytes(column, value.data, value.size);
+            return decode_text(column, value, buffer_end);
         return my_append_bytes(column, type, value);
     }
 }
 
-static bool decode_row(const Decoder *decoders, Batch *batch, const uint8_t *packet, size_t size)
+static bool decode_row(const Decoder *decoders, Batch *batch, const NET *net, size_t size)
 {
+    const uint8_t *packet = net->read_pos;
     size_t count = batch->schema->count;
     size_t header = (NULL_BITS_START + count + 7) / 8;
 
@@ -301,7 +333,7 @@ static bool decode_row(const Decoder *decoders, Batch *batch, const uint8_t *pac
         Slice value = take_value(decoders[i].wire, &next, packet + size);
         if (G_UNLIKELY(!value.data))
             return false;
-        decode_value(&batch->columns[i], &decoders[i], value);
+        decode_value(&batch->columns[i], &decoders[i], value, net->buff_end);
     }
     batch->rows++;
     return next == packet + size;
@@ -336,7 +368,7 @@ bool my_rows_read(MyRows *rows, Batch *batch, GError **error)
         }
         if (link->net.read_pos[0] == END_OF_ROWS)
             end_rows(rows, link->net.read_pos, size);
-        else if (!decode_row(rows->decoders, batch, link->net.read_pos, size))
+        else if (!decode_row(rows->decoders, batch, &link->net, size))
             return fail(error, LADLE_ERROR_FAILED, "the server sent a malformed row");
         bytes += size;
     }

@@ -68,7 +68,8 @@ static json_t *list_tables(const MySnapshot *self, guint first, guint count)
             continue;
         if (!json_object_get(schemas, selection->schema))
             json_object_set_new(schemas, selection->schema, json_array());
-        json_array_append_new(json_object_get(schemas, selection->schema), json_string(selection->table));
+        json_array_append_new(json_object_get(schemas, selection->schema),
+                              json_string(selection->table));
     }
     return schemas;
 }
@@ -87,7 +88,8 @@ static bool find_sources(MySnapshot *self, GError **error)
         const Selection *selection = self->selections->pdata[i / 2];
         const char *sql = i % 2 ? selection->where : selection->query;
 
-        if (sql && g_hash_table_add(seen, (char *)sql) && !my_sources_add_sql(&self->sources, self->coordinator, sql, error))
+        if (sql && g_hash_table_add(seen, (char *)sql) &&
+            !my_sources_add_sql(&self->sources, self->coordinator, sql, error))
             return false;
     }
     return true;
@@ -174,18 +176,21 @@ static Try pin_tables(MySnapshot *self, MySession *reader, bool patient, GError 
 {
     g_autoptr(GError) cause = NULL;
 
-    return my_sources_pin(&self->sources, reader, patient, &cause) ? TRY_DONE : judge(&cause, patient, error);
+    return my_sources_pin(&self->sources, reader, patient, &cause) ? TRY_DONE
+                                                                   : judge(&cause, patient, error);
 }
 
 /* The definitions of the tables among `count` selections from `first`, by schema and name. */
-static json_t *read_definitions(const MySnapshot *self, MySession *reader, guint first, guint count, GError **error)
+static json_t *read_definitions(const MySnapshot *self, MySession *reader, guint first, guint count,
+                                GError **error)
 {
     g_autoptr(json_t) schemas = list_tables(self, first, count);
     const char *schema;
     json_t *tables;
 
     json_object_foreach (schemas, schema, tables)
-        if (json_object_set_new(schemas, schema, my_definitions_read(reader, schema, tables, error)) != 0)
+        if (json_object_set_new(schemas, schema,
+                                my_definitions_read(reader, schema, tables, error)) != 0)
             return NULL;
     return g_steal_pointer(&schemas);
 }
@@ -206,9 +211,13 @@ static Try describe_selections(MySnapshot *self, MySession *reader, bool patient
                 return TRY_FAILED;
         }
 
-        json_t *definition = selection->query ? NULL : json_object_get(json_object_get(known, selection->schema), selection->table);
+        json_t *definition =
+            selection->query
+                ? NULL
+                : json_object_get(json_object_get(known, selection->schema), selection->table);
         forget_selection(selection);
-        if (!my_selection_describe_known(reader, &self->coordinator->dialect, selection, definition, &selection->error))
+        if (!my_selection_describe_known(reader, &self->coordinator->dialect, selection, definition,
+                                         &selection->error))
             outcome = judge(&selection->error, patient, error);
         if (error_is(selection->error, LADLE_ERROR_CONFLICT))
             g_prefix_error(

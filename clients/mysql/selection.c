@@ -1,8 +1,8 @@
 #include "clients/mysql/selection.h"
 
+#include "clients/mysql/definition.h"
 #include "clients/mysql/new_table.h"
 #include "clients/mysql/rows.h"
-#include "clients/mysql/definition.h"
 
 /* These change values on their way out, or keep a stored one from being named. */
 static const char *const unwanted_modes[] = {"PAD_CHAR_TO_FULL_LENGTH", "NO_ZERO_DATE",
@@ -25,8 +25,8 @@ bool my_prepare_reading(MySession *my, int lock_seconds, GError **error)
 {
     g_autofree char *mode = reading_mode(my);
 
-    return my_run(my, error, "SET sql_mode = '%s', lock_wait_timeout = %d", mode, lock_seconds) &&
-           my_run(my, error, "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+    return my_run(my, error, "SET sql_mode = '%s', lock_wait_timeout = %d, %s = 'REPEATABLE-READ'",
+                  mode, lock_seconds, my_isolation_variable(my));
 }
 
 bool my_begin_reading(MySession *my, GError **error)
@@ -39,16 +39,20 @@ static json_t *read_definition(MySession *my, const Selection *selection, GError
     const SqlSelection *state = selection->driver_state;
 
     /* The catalog leaves out the columns that the account has no right to, and * does not. */
-    return my_run(my, error, "SELECT %s FROM %s LIMIT 0", selection->columns ? "1" : "*", state->from)
-               ? my_definition_read(my, selection->schema, selection->table, error) : NULL;
+    return my_run(my, error, "SELECT %s FROM %s LIMIT 0", selection->columns ? "1" : "*",
+                  state->from)
+               ? my_definition_read(my, selection->schema, selection->table, error)
+               : NULL;
 }
 
-static bool take_definition(MySession *my, Selection *selection, const json_t *definition, GError **error)
+static bool take_definition(MySession *my, Selection *selection, const json_t *definition,
+                            GError **error)
 {
     SqlSelection *state = selection->driver_state;
     const json_t *size = json_object_get(definition, "size");
 
-    if (!(state->all = my_definition_schema(my, selection->schema, selection->table, definition, error)))
+    if (!(state->all =
+              my_definition_schema(my, selection->schema, selection->table, definition, error)))
         return false;
     selection->estimated_rows = selection->where ? -1 : my_number(size, 0, 0, -1);
     selection->bytes = my_number(size, 0, 1, -1);
@@ -105,7 +109,8 @@ bool my_selection_describe_known(MySession *my, const SqlDialect *dialect, Selec
 
     if (!sql_selection_init(state, dialect, selection, error) ||
         !(selection->query ? read_query(my, selection, error)
-                           : (definition = definition ?: read_definition(my, selection, error)) && take_definition(my, selection, definition, error)) ||
+                           : (definition = definition ?: read_definition(my, selection, error)) &&
+                                 take_definition(my, selection, definition, error)) ||
         !sql_selection_pick(state, selection, error))
         return false;
     choose_key(my, state, json_object_get(definition, "columns"));

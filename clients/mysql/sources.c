@@ -38,7 +38,8 @@ static bool add_view(MySources *sources, MySession *my, const char *schema, cons
     return view && my_sources_add_sql(sources, my, sql_cell(view, 0, 0) ?: "", error);
 }
 
-/* The condition may ignore letter case, so unless `only` is NULL, a name must be one of its keys. */
+/* The condition may ignore letter case, so unless `only` is NULL, a name must be one of its keys.
+ */
 static bool add_where(MySources *sources, MySession *my, const char *condition, const json_t *only,
                       const char *const *parameters, GError **error)
 {
@@ -72,15 +73,16 @@ bool my_sources_add_table(MySources *sources, MySession *my, const char *schema,
                      MY_PARAMETERS(schema, table), error);
 }
 
-bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema, const json_t *tables,
-                           GError **error)
+bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema,
+                           const json_t *tables, GError **error)
 {
     g_autofree char *list = my_list_literals(my, tables);
     g_autoptr(json_t) only = json_object();
 
     for (size_t i = 0; i < json_array_size(tables); i++)
         json_object_set(only, json_string_value(json_array_get(tables, i)), json_true());
-    return add_where(sources, my, "table_schema = $1 AND table_name IN (@2)", only, WORDS(schema, list), error);
+    return add_where(sources, my, "table_schema = $1 AND table_name IN (@2)", only,
+                     WORDS(schema, list), error);
 }
 
 static char *list_words(const char *sql, unsigned syntax)
@@ -119,12 +121,15 @@ bool my_sources_add_sql(MySources *sources, MySession *my, const char *sql, GErr
 
 /* Selects from up to `most` tables at `place`, and moves that past them. With `reads`, a row of
  * each that is no view. */
-static bool touch(const MySources *sources, MySession *my, void **place, int most, bool reads, GError **error)
+static bool touch(const MySources *sources, MySession *my, void **place, int most, bool reads,
+                  GError **error)
 {
     g_autoptr(GString) sql = g_string_new(NULL);
 
-    for (int i = 0; *place && i < most; i++, *place = json_object_iter_next(sources->tables, *place))
-        g_string_append_printf(sql, "%s(SELECT 1 FROM %s LIMIT %d)", i ? " UNION ALL " : "", json_object_iter_key(*place),
+    for (int i = 0; *place && i < most;
+         i++, *place = json_object_iter_next(sources->tables, *place))
+        g_string_append_printf(sql, "%s(SELECT 1 FROM %s LIMIT %d)", i ? " UNION ALL " : "",
+                               json_object_iter_key(*place),
                                reads && json_integer_value(json_object_iter_value(*place)) >= 0);
     return my_run(my, error, "%s", sql->str);
 }
@@ -151,8 +156,8 @@ bool my_sources_pin(const MySources *sources, MySession *my, bool patient, GErro
 }
 
 /* Among the tables from `place` to just before `end`, `most` at a time. */
-static bool find_locked(const MySources *sources, MySession *my, void *place, const void *end, int most,
-                        const char **name, GError **error)
+static bool find_locked(const MySources *sources, MySession *my, void *place, const void *end,
+                        int most, const char **name, GError **error)
 {
     while (place != end && !*name) {
         g_autoptr(GError) cause = NULL;
@@ -176,6 +181,7 @@ bool my_sources_find_queue(const MySources *sources, MySession *my, const char *
 {
     *waited_for = NULL;
     return my_run(my, error, "SET lock_wait_timeout = %d", my->is_mariadb ? 0 : 1) &&
-           find_locked(sources, my, json_object_iter(sources->tables), NULL, TOUCHED_AT_ONCE, waited_for, error) &&
+           find_locked(sources, my, json_object_iter(sources->tables), NULL, TOUCHED_AT_ONCE,
+                       waited_for, error) &&
            my_run(my, error, "SET lock_wait_timeout = DEFAULT");
 }

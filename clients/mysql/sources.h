@@ -18,13 +18,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MySources, my_sources_clear)
 /* These go on through the definitions of views. */
 bool my_sources_add_table(MySources *sources, MySession *my, const char *schema, const char *table,
                           GError **error);
-bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema, const json_t *tables,
-                           GError **error);
+bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema,
+                           const json_t *tables, GError **error);
 bool my_sources_add_sql(MySources *sources, MySession *my, const char *sql, GError **error);
 
 /* Keeps the tables' definitions as they are until the session's transaction ends. Fails only if
- * the session is lost or, if `patient`, with LADLE_ERROR_CONFLICT for a table that is locked or newer
- * than the snapshot. */
+ * the session is lost or, if `patient`, with LADLE_ERROR_CONFLICT for a table that is locked or
+ * newer than the snapshot. */
 bool my_sources_pin(const MySources *sources, MySession *my, bool patient, GError **error);
 
 /* Sets `waited_for` to a table that others cannot even read, because a statement waits to have it

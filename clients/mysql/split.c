@@ -22,8 +22,10 @@ static bool probe(MySession *my, const Selection *selection, const char *key, in
     for (int i = 0; i < PROBES; i++) {
         /* At uneven distances, which no pattern in the keys follows. */
         starts[i] = least + (int64_t)(width * (i + 0.9 * fmod(i * M_SQRT2, 1)) / PROBES);
-        g_string_append_printf(sql, "%s (SELECT %s FROM %s WHERE %s >= %" G_GINT64_FORMAT " ORDER BY %s LIMIT 1 OFFSET %d)",
-                               i ? "," : "SELECT", key, state->from, key, starts[i], key, PROBE_ROWS);
+        g_string_append_printf(
+            sql,
+            "%s (SELECT %s FROM %s WHERE %s >= %" G_GINT64_FORMAT " ORDER BY %s LIMIT 1 OFFSET %d)",
+            i ? "," : "SELECT", key, state->from, key, starts[i], key, PROBE_ROWS);
     }
 
     g_autoptr(json_t) found = my_query(my, sql->str, error);

@@ -55,6 +55,17 @@ void my_append_double(Column *column, double value)
         end_text(column, text_put_double(start_text(column), value));
 }
 
+static inline bool add_digits(uint64_t *number, const char *next, const char *end)
+{
+    bool plain = true;
+
+    for (; next < end; next++) {
+        plain &= (uint8_t)(*next - '0') < 10;
+        *number = *number * 10 + (uint8_t)(*next - '0');
+    }
+    return plain;
+}
+
 /* The usual case: up to 18 digits, with as many after the point as the column has. */
 static inline bool read_short_decimal(Slice text, Type type, int128 *value)
 {
@@ -65,14 +76,8 @@ static inline bool read_short_decimal(Slice text, Type type, int128 *value)
 
     if (text.size > 18 || point > text.size || (type.scale > 0 && text.data[point] != '.'))
         return false;
-    for (size_t i = negative; i < text.size; i++) {
-        uint8_t digit = (uint8_t)(text.data[i] - '0');
-
-        if (i == point)
-            continue;
-        plain &= digit < 10;
-        digits = digits * 10 + digit;
-    }
+    plain &= add_digits(&digits, text.data + negative, text.data + point);
+    plain &= add_digits(&digits, text.data + text.size - type.scale, text.data + text.size);
     *value = negative ? -(int128)digits : digits;
     return plain && digits < powers_of_ten[type.precision];
 }

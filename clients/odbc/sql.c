@@ -27,7 +27,7 @@ static bool pass_batch(Execution *execution, Batch *batch, int64_t *room, GError
         return fail(error, LADLE_ERROR_DATA, "the column \"%s\" has a value that is not text: %s",
                     batch->schema->fields[fault->column].name, fault->value);
     }
-    for (size_t row = 0; row<batch->rows && * room> 0; row++, --*room) {
+    for (size_t row = 0; *room > 0 && row < batch->rows; row++, --*room) {
         for (size_t i = 0; i < count; i++)
             values[i] = batch->columns[i].valid[row] ? column_bytes(&batch->columns[i], row)
                                                      : (Slice){NULL, 0};
@@ -48,14 +48,50 @@ static Schema *probe_types(OdbcSession *session, const Statement *text)
                : NULL;
 }
 
+/* psqlODBC would drop the era of a date and the zone of an instant. So a query that has such
+ * columns gets another around it, which casts them, and `types` is set. */
+static char *spell_moments(OdbcSession *session, const Statement *text, Schema **types,
+                           GError **error)
+{
+    if (!session->dialect->drops_zones || text->kind != STATEMENT_QUERY || !text->whole)
+        return g_strdup(text->text);
+
+    g_autofree char *none = g_strdup_printf("SELECT * FROM (%s\n) q LIMIT 0", text->text);
+    g_autoptr(OdbcStatement) probe = odbc_statement_new(session, error);
+    g_autofree OdbcColumn *columns = NULL;
+    g_autoptr(GString) values = g_string_new(NULL);
+    g_autoptr(GString) places = g_string_new(NULL);
+    bool any = false;
+
+    if (!probe || !odbc_execute(probe, none, error) ||
+        !(*types = odbc_result_columns(probe, &columns, error)))
+        return NULL;
+    for (size_t i = 0; i < (*types)->count; i++) {
+        Field *field = &(*types)->fields[i];
+        bool is_moment = type_is_temporal(field->type);
+
+        any |= is_moment;
+        field->type.kind = is_moment ? columns[i].rule.kind : field->type.kind;
+        g_string_append_printf(places, "%sc%zu", i ? ", " : "", i);
+        g_string_append_printf(values, "%sc%zu%s AS ", i ? ", " : "", i, is_moment ? "::text" : "");
+        sql_append_name(values, &session->spelling, field->name);
+    }
+    return any ? g_strdup_printf("SELECT %s FROM (%s\n) q (%s)", values->str, text->text,
+                                 places->str)
+               : g_strdup(text->text);
+}
+
 static bool pass_rows(Execution *execution, OdbcStatement *statement, const Schema *probed,
                       bool to_the_end, GError **error)
 {
     g_autofree OdbcColumn *columns = NULL;
     g_autoptr(Schema) natives = odbc_result_columns(statement, &columns, error);
 
-    for (size_t i = 0; natives && probed && i < MIN(natives->count, probed->count); i++)
+    for (size_t i = 0; natives && probed && i < MIN(natives->count, probed->count); i++) {
         natives->fields[i].type = probed->fields[i].type;
+        g_free(natives->fields[i].source_type);
+        natives->fields[i].source_type = g_strdup(probed->fields[i].source_type);
+    }
     if (!natives || !execution->sink->columns(execution->sink, natives, error))
         return false;
 
@@ -69,7 +105,6 @@ static bool pass_rows(Execution *execution, OdbcStatement *statement, const Sche
     for (bool ended = false; fetcher && !ended && (room > 0 || to_the_end); batch_clear(batch))
         if (!cancel_check(execution->session->sql.session.cancel, error) ||
             !fetcher_fill(fetcher, batch, &(size_t){0}, &ended, error) ||
-
             !pass_batch(execution, batch, &room, error))
             return false;
     return fetcher != NULL;
@@ -93,7 +128,8 @@ static bool run_statement(Execution *execution, const Statement *text, GError **
 {
     OdbcSession *session = execution->session;
     g_autoptr(Schema) probed = probe_types(session, text);
-    g_autoptr(OdbcStatement) statement = odbc_statement_new(session, error);
+    g_autofree char *spelled = spell_moments(session, text, &probed, error);
+    g_autoptr(OdbcStatement) statement = spelled ? odbc_statement_new(session, error) : NULL;
     bool only_reads = text->kind == STATEMENT_QUERY || text->kind == STATEMENT_INSPECT;
     const char *pattern = session->dialect->needs_semicolon;
     SQLLEN affected = 0;
@@ -101,7 +137,7 @@ static bool run_statement(Execution *execution, const Statement *text, GError **
 
     /* A driver may add to it, so the line end closes any comment. */
     g_autofree char *sql = g_strconcat(
-        text->text,
+        spelled ?: "",
         pattern && g_regex_match_simple(pattern, text->text, G_REGEX_CASELESS, 0) ? "\n;" : "\n",
         NULL);
     /* With another cursor, MariaDB's driver gives only one row of each result after the first. */

@@ -34,7 +34,8 @@ typedef struct {
 /* Needs no quotes, and leaves room for a suffix. `identity` tells the table from all others. */
 char *sql_shadow_name(const char *prefix, int letters, const char *table, const char *identity);
 
-SqlShadow sql_shadow_of(Session *session, const ShadowLayout *layout, const char *schema, const char *table);
+SqlShadow sql_shadow_of(Session *session, const ShadowLayout *layout, const char *schema,
+                        const char *table);
 void sql_shadow_clear(SqlShadow *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SqlShadow, sql_shadow_clear)
 
@@ -43,9 +44,11 @@ Schema *sql_shadow_key(const Schema *all, const json_t *names, GError **error);
 
 /* Lists the key by `form`, in which @1 is the name in the shadow, @2 that in the table, @3 the
  * source_type, and @4 and @5 those names as they are compared exactly. */
-char *sql_shadow_list(const SqlShadow *self, const Schema *key, const char *form, const char *separator);
+char *sql_shadow_list(const SqlShadow *self, const Schema *key, const char *form,
+                      const char *separator);
 
-/* Appends the round's row. Each definition may commit, so it comes last, and says that all is there. */
+/* Appends the round's row. Each definition may commit, so it comes last, and says that all is
+ * there. */
 void sql_shadow_append_round(GString *sql, const SqlShadow *self, const Schema *key);
 
 /* The names of the key that the shadow was made for, as the "key" of an object. If the shadow is

@@ -232,3 +232,24 @@ def test_an_export_gives_way(start_service, mysql_db, mysql_proxy, lake, stateme
         stall.release()
         waiting.result()
     assert mysql_db.rows("SELECT id FROM t") in ([(1,)], [(5,)])
+
+
+def test_an_update_goes_in_pieces_and_names_a_bad_row_of_a_later_one(mysql_service, mysql_db, lake):
+    mysql_db.execute("CREATE TABLE t (k int PRIMARY KEY, s varchar(1500), CHECK (s <> 'bad'))")
+    mysql_db.fill("t", "n, ''", 5000)
+    text = "k,s\n" + "".join(f"{k},{'bad' if k == 4500 else k}\n" for k in range(1, 5003))
+    assert "line 4501" in failure(mysql_service, lake, text, mode="update")
+    report = export(mysql_service, lake, text, mode="upsert", max_errors=1)
+    assert (report["updated"], report["inserted"], report["rejected"]) == (4999, 2, 1)
+    assert mysql_db.rows("SELECT k FROM t WHERE s <> CONCAT(k)") == [(4500,)]
+
+
+@pytest.mark.parametrize("mode", ["insert", "upsert"])
+def test_bytes_travel_beside_text_of_any_character_set(mysql_service, mysql_db, lake, mode):
+    mysql_db.execute("""CREATE TABLE t (k int PRIMARY KEY, b blob, u varchar(2), l varchar(2) CHARACTER SET latin1,
+        w text CHARACTER SET utf16, e enum('é', 'x') CHARACTER SET latin1, j json)""")
+    blobs = [bytes(range(256)), b"\\N", b"\xe2\\\t\xf0\n", b""]
+    text = "k,b,u,l,w,e,j\n" + "".join(f'{k},\\x{b.hex()},é🥄,éü,🥄,é,"""é"""\n' for k, b in enumerate(blobs))
+    export(mysql_service, lake, text + "9,,,,,,\n", mode=mode)
+    rows = [(k, b, "é🥄", "éü", "🥄", "é", '"é"') for k, b in enumerate(blobs)]
+    assert mysql_db.rows("SELECT * FROM t") == [*rows, (9, *[None] * 6)]

@@ -192,8 +192,12 @@ def test_many_tables_are_described_together_and_each_by_its_own_rights(mysql_db,
     service, before = serve_mysql(), asked()
     run = service.run_import(tables=["*"], warehouse_dir="all")
     assert asked() - before < 2 * 60 and run["rows"] == 60
-    columns = lake.manifest("all/t59")["columns"]
-    assert [(column["name"], column["type"]) for column in columns] == [("k", "int32"), ("s59", "string"), ("j", "json")]
+    columns = [(column["name"], column["type"]) for column in lake.manifest("all/t59")["columns"]]
+    assert [(column["name"], column["type"]) for column in columns] == [
+        ("k", "int32"),
+        ("s59", "string"),
+        ("j", "json"),
+    ]
 
     user = mysql_db.new_user("CREATE TEMPORARY TABLES")
     mysql_db.execute(f"GRANT SELECT ON t1 TO {user}; GRANT SELECT (k, j) ON t2 TO {user}")

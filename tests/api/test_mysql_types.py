@@ -222,3 +222,11 @@ def test_the_page_s_examples(mysql_service, mysql_db, lake):
     assert [(row["active"], str(row["starts"]), row["ended"]) for row in lake.avro_rows("shifts")] == [
         (True, "08:30:00", None)
     ]
+
+
+def test_each_day_of_two_centuries_arrives(mysql_service, mysql_db, lake):
+    mysql_db.execute("CREATE TABLE t (d date)")
+    mysql_db.fill("t", "'1899-12-31' + INTERVAL n DAY", 74000)
+    mysql_service.run_import(table="t", target_dir="out")
+    same = [(row["d"],) for row in lake.avro_rows("out")] == mysql_db.rows("SELECT d FROM t")
+    assert same

@@ -409,3 +409,35 @@ def test_mariadb_triggers_tell_keys_that_differ_in_case(serve, maria_db, lake):
         maria_db.execute(statement)
         service.run_import(table="t", target_dir="out", incremental={"method": "trigger"})
         assert held(lake, "out") == sorted(maria_db.rows("SELECT * FROM t"))
+
+
+def test_a_postgresql_query_keeps_eras_and_zones(serve, db):
+    sql = "SELECT n, date '0044-03-15 BC' n, timestamptz '2024-01-01 00:00+09' FROM generate_series(1, 2) n"
+    sql += " ORDER BY 1 DESC"
+    ours, theirs = (serve(url).post("/queries", {"sql": sql}).ok() for url in (pg_url(db), db.url))
+    assert ours["rows"] == theirs["rows"] and "BC" in ours["rows"][0][1]
+    assert [column["name"] for column in ours["columns"]] == ["n", "n", "timestamptz"]
+
+
+def test_the_generic_dialect_steers_transactions_finds_a_cascade_and_has_no_triggers(serve, db, lake):
+    db.execute("CREATE TABLE t (k int PRIMARY KEY); CREATE TABLE child (k int REFERENCES t ON DELETE CASCADE)")
+    lake.write("in.csv", "k\n1\n")
+    service = serve(pg_url(db, Dialect="generic"))
+    script = "BEGIN; INSERT INTO t VALUES (1); ROLLBACK; BEGIN; INSERT INTO t VALUES (2); COMMIT"
+    service.post("/queries", {"sql": script}).ok()
+    assert db.rows("SELECT * FROM t") == [(2,)]
+    assert "those of child" in service.failed_export(table="t", source="in.csv", mode="replace")
+    assert "use diff" in service.post("/triggers/install", {"table": "t"}).problem(400)
+
+
+def test_mariadb_names_a_missing_database_a_changed_key_and_a_cascade(serve, maria_db, lake):
+    maria_db.execute("""CREATE TABLE t (k int PRIMARY KEY); CREATE TABLE u LIKE t;
+        CREATE TABLE child (k int PRIMARY KEY, FOREIGN KEY (k) REFERENCES u (k) ON UPDATE CASCADE)""")
+    service = serve(maria_url(maria_db))
+    service.get("/tables?database=absent").problem(404)
+    assert "cannot hold ;" in service.get("/tables", params={"database": "a;UID=b"}).problem(400)
+    assert "use the method diff" in service.post("/triggers/install", {"table": "child"}).problem(400)
+    service.post("/triggers/install", {"table": "t"}).ok()
+    for change, reason in [("MODIFY k bigint", "another type"), ("CHANGE k other int", "is gone")]:
+        maria_db.execute(f"ALTER TABLE t {change}")
+        assert reason in service.failed_import(table="t", incremental={"method": "trigger"})
