@@ -1,13 +1,12 @@
 """Commands that are typed wrongly, or in a rare way."""
 
-import http.server
 import json
 import shlex
-import threading
 
 import pytest
 
 from cluster.process import HOST, Port
+from support.canned_server import CannedServer
 
 CLOSED_PORT = Port()
 NOBODY = f"{HOST}:{CLOSED_PORT}"
@@ -105,12 +104,6 @@ def test_eval_shows_a_notice_and_escapes_it(ladle, db):
 
 @pytest.mark.parametrize("status", [200, 404])
 def test_a_server_that_is_not_ladle(ladle, cleanup, status):
-    class Page(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_error(status)
-
-    server = cleanup.enter_context(http.server.HTTPServer((HOST, 0), Page))
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    cleanup.callback(server.shutdown)
-    url = f"http://{HOST}:{server.server_port}"
+    server = cleanup.enter_context(CannedServer(lambda _: (status, b"<html></html>")))
+    url = f"http://{server.address}"
     assert "is it Ladle?" in ladle.run("job", "--list", "--server", url, env={"LADLE_TOKEN": "t" * 20}).stderr
