@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from support.lake import ids
+
 pytestmark = pytest.mark.concurrent
 
 LADLE_SESSIONS = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'ladle'"
@@ -35,10 +37,6 @@ def in_background(db, statement):
     thread = threading.Thread(target=db.connect(autocommit=True).execute, args=[statement])
     thread.start()
     return thread
-
-
-def ids(lake, path):
-    return sorted(row["id"] for row in lake.avro_rows(path))
 
 
 @pytest.fixture

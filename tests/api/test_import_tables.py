@@ -2,13 +2,11 @@
 
 import pytest
 
+from support.lake import ids
+
 
 def targets(run):
     return {table["target"]: table["rows"] for table in run["tables"] if table["state"] == "succeeded"}
-
-
-def ids(lake, path):
-    return sorted(row["id"] for row in lake.avro_rows(path))
 
 
 @pytest.fixture

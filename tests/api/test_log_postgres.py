@@ -4,30 +4,18 @@ import pytest
 from hypothesis import given, settings
 
 from cluster.postgres import Postgres
+from support.binlog import LOG, TRAIL, refresh, trail_of
 from support.pg_types import TYPES
 from support.plain import fastavro_rows
 from support.random_tables import every_type, quote, random_tables
 
-LOG = {"method": "log"}
-TRAIL = {"method": "log", "merge": False}
 LARGE = """CREATE TABLE t (k int PRIMARY KEY, n int, body text);
     ALTER TABLE t ALTER body SET STORAGE EXTERNAL;
     INSERT INTO t VALUES (1, 0, repeat('z', 50000)), (2, 0, repeat('y', 50000))"""
 
 
-def refresh(service, reloaded=False, **request):
-    run = service.run_import(**{"table": "t", "incremental": LOG, **request})
-    assert run["tables"][0]["refresh"]["reloaded"] == reloaded, run["warnings"]
-    return run
-
-
 def assert_current(db, lake, query="SELECT * FROM t", directory="t"):
     assert sorted(lake.avro_rows(directory), key=repr) == sorted(db.dicts(query), key=repr)
-
-
-def trail_of(lake, *columns):
-    rows = sorted(lake.avro_rows("t"), key=lambda row: row["_position"])
-    return [tuple(row[column] for column in ("_op", *columns)) for row in rows]
 
 
 def test_inserts_updates_deletes_and_key_changes_arrive(service, db, lake):

@@ -9,21 +9,14 @@ import fastavro
 import pytest
 
 from cluster.process import Port, wait_until
+from support.publishing import keys, put
 
 RECORDS = ["_SUCCESS", "_manifest.json", "_schema.avsc"]
 LARGE = "CREATE TABLE large AS SELECT g AS k, md5(g::text) AS v FROM generate_series(1, 60000) g; ANALYZE large"
 
 
-def put(service, value, mode="create", target="t", **more):
-    return service.run_import(query=f"SELECT {value} AS k", target_dir=target, mode=mode, **more)
-
-
 def refused(service, mode, target="t", query="SELECT 9 AS k", **more):
     return service.failed_import(query=query, target_dir=target, mode=mode, **more)
-
-
-def keys(lake, target="t"):
-    return [row["k"] for row in lake.avro_rows(target)]
 
 
 @pytest.mark.quick

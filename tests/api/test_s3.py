@@ -12,6 +12,7 @@ from cluster.process import HOST, REPOSITORY, run
 from cluster.tls import Certificates, Tunnels
 from support.binary import LADLE, environment, run_ladle
 from support.docs import run_page
+from support.publishing import keys, put
 from support.s3_gateway import Gateway, refusal
 
 pytestmark = pytest.mark.slow
@@ -51,14 +52,6 @@ def through(service_options, start_service, s3_lake, gateway):
 def csv_keys(lake, target="wide"):
     lines = (line for part in lake.parts(target) for line in io.BytesIO(lake.read(part)))
     return [int(line.partition(b",")[0]) for line in lines if line[:1].isdigit()]
-
-
-def put(service, value, mode="create"):
-    return service.run_import(query=f"SELECT {value} AS k", target_dir="t", mode=mode)
-
-
-def keys(lake):
-    return [row["k"] for row in lake.avro_rows("t")]
 
 
 def copies(gateway):

@@ -1,4 +1,4 @@
-"""What the tests of the method log on MySQL and MariaDB share."""
+"""What the tests of the method log share. `assert_current` is for MySQL and MariaDB."""
 
 LOG = {"method": "log"}
 TRAIL = {"method": "log", "merge": False}

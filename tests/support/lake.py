@@ -165,3 +165,7 @@ class HdfsLake(Lake):
     def _entries(self, path):
         statuses = self.hdfs.call("GET", self.absolute(path), "LISTSTATUS")["FileStatuses"]["FileStatus"]
         return {status["pathSuffix"]: status["type"] == "DIRECTORY" for status in statuses}
+
+
+def ids(lake, path):
+    return sorted(row["id"] for row in lake.avro_rows(path))

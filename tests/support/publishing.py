@@ -1,4 +1,4 @@
-"""Two tables that are published again and again while a test breaks the store."""
+"""What the tests of publishing share."""
 
 import io
 import itertools
@@ -9,6 +9,14 @@ from http.client import HTTPException
 import fastavro
 
 MODES = ["create", "replace", "append"]
+
+
+def put(service, value, mode="create", target="t", **more):
+    return service.run_import(query=f"SELECT {value} AS k", target_dir=target, mode=mode, **more)
+
+
+def keys(lake, target="t"):
+    return [row["k"] for row in lake.avro_rows(target)]
 
 
 class Scene:
