@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "engine/yarn/mapper.h"
+#include "engine/yarn/watchdog.h"
 #include "server/serve.h"
 
 int main(int argc, char **argv)
@@ -13,5 +14,7 @@ int main(int argc, char **argv)
         return serve_main(argc - 1, argv + 1);
     if (argc == 2 && strcmp(argv[1], "yarn-mapper") == 0)
         return yarn_mapper_main();
+    if (argc == 2 && strcmp(argv[1], WATCHDOG_COMMAND) == 0)
+        return yarn_watchdog_main();
     return cli_main(argc, argv);
 }

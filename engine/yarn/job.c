@@ -5,6 +5,7 @@
 #include "engine/yarn/access.h"
 #include "engine/yarn/hadoop.h"
 #include "engine/yarn/mailbox.h"
+#include "engine/yarn/watchdog.h"
 
 #define FOLLOW_MS 250
 /* The mailbox is listed less often as the job gets older. */
@@ -23,6 +24,7 @@ struct YarnJob {
     Bundle *bundle; /* until the client has copied it */
     json_t *grant;
     Mailbox *mailbox;
+    Watchdog *watchdog; /* while that is open */
     Progress *progress; /* per task */
     size_t unended;
     char *trouble; /* why a mapper last gave up its attempt */
@@ -63,6 +65,7 @@ static bool submit(YarnJob *job, GError **error)
            (job->grant = access_grant(spec->session, spec->store, job->bundle->directory, error)) &&
            (job->mailbox = mailbox_open(spec->store, spec->mailbox_target, run_id(spec->run), &key,
                                         spec->cancel, error)) &&
+           (job->watchdog = watchdog_start(job->grant, spec->mailbox_target, error)) &&
            write_job(job, &key, error) && cancel_check(spec->cancel, error) &&
            hadoop_submit(job->hadoop, job->bundle, name, spec->mappers, error);
 }
@@ -190,6 +193,7 @@ bool yarn_job_run(const YarnJobSpec *spec, YarnJob **started, GError **error)
 
     bool ended = job->unended == 0 || (submit(job, error) && follow(job, error));
     g_clear_pointer(&job->mailbox, mailbox_free);
+    g_clear_pointer(&job->watchdog, watchdog_free);
     job->spec = NULL;
     return ended;
 }

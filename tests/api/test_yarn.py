@@ -221,9 +221,9 @@ def test_a_killed_command_line_publishes_nothing_and_its_job_ends(yarn, db, orde
     job = environment_of(mappers(yarn)[0])["mapreduce_job_id"]
     process.kill()
     process.wait()
-    open_gate(db)
 
     await_end(yarn, job.replace("job", "application"))
+    open_gate(db)
     assert hdfs_lake.parts("") == []
     command.ok(*words)
     assert hdfs_lake.list() == ["orders"]
