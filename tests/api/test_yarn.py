@@ -399,6 +399,18 @@ def test_a_job_that_is_not_taken_says_why_and_leaves_nothing(
     assert (db.rows(STAGES), hdfs_lake.list()) == ([], ["in"])
 
 
+def test_a_killed_service_leaves_no_mailbox_for_mappers_to_go_on_with(
+    db, hdfs_lake, service_options, start_service, broken_client, tmp_path
+):
+    (tmp_path / "hadoop/bin/hadoop").write_text("#!/bin/sh\necho 'Running job: job_1_1'; exec sleep 600\n")
+    db.execute("CREATE TABLE t AS SELECT 1 AS n")
+    service = start_service(**service_options, env=broken_client)
+    application_of(service, service.start_import(table="t", runner="yarn"))
+    assert hdfs_lake.list() == [".ladle-t"]
+    service.kill()
+    wait_until(lambda: hdfs_lake.list() == [], "the watchdog")
+
+
 def test_a_unix_socket_is_refused(new_db, hdfs_lake, start_service, broken_client, cleanup):
     server = Postgres()
     server.settings["unix_socket_directories"] = str(server.directory)
