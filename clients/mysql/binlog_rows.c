@@ -1,23 +1,12 @@
 #include "clients/mysql/binlog_rows.h"
 
+#include "clients/mysql/binlog_follower.h"
 #include "wire/compression.h"
 
 #define TABLE_ID_BYTES 6
 #define MAX_COLUMNS 8192
 #define ENDS_STATEMENT 1
 #define HAS_PARTIAL_JSON 1
-
-typedef struct {
-    LogTable *table;
-    const BinlogColumn *columns;
-    bool *in_key; /* per column */
-    bool touched; /* by the transaction */
-    Batch *batch; /* made for the first change, as are the next two */
-    uint8_t *kinds;
-    bool *missing;
-    bool any_missing;
-    size_t bytes;
-} Follower;
 
 typedef struct {
     const BinlogParent *parent;
@@ -39,13 +28,12 @@ typedef struct {
     Target *target; /* NULL for any other table */
 } Mapping;
 
-/* The values of a row. One that the image leaves out has no data and the size ABSENT. */
+/* The values of a row. */
 typedef struct {
     const uint8_t *present;
     size_t present_count;
     Slice *cells;
 } Image;
-#define ABSENT SIZE_MAX
 
 struct BinlogRows {
     bool folds_names;
@@ -56,17 +44,6 @@ struct BinlogRows {
     GString *scratch, *inflated;
     Codec *zlib;
 };
-
-static void follower_free(void *item)
-{
-    Follower *follower = item;
-
-    g_clear_pointer(&follower->batch, batch_free);
-    g_free(follower->in_key);
-    g_free(follower->kinds);
-    g_free(follower->missing);
-    g_free(follower);
-}
 
 static void target_free(void *item)
 {
@@ -84,7 +61,7 @@ static void target_free(void *item)
 BinlogRows *binlog_rows_new(bool folds_names)
 {
     BinlogRows rows = {folds_names,
-                       g_ptr_array_new_with_free_func(follower_free),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)binlog_follower_free),
                        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, target_free),
                        g_array_new(FALSE, FALSE, sizeof(Mapping)),
                        g_array_new(FALSE, FALSE, sizeof(Slice)),
@@ -141,12 +118,8 @@ static Target *target_for(BinlogRows *rows, const char *schema, const char *name
 void binlog_rows_follow(BinlogRows *rows, const BinlogTable *table)
 {
     const Selection *selection = table->table->selection;
-    Follower *follower = g_new(Follower, 1);
+    Follower *follower = binlog_follower_new(table);
 
-    *follower = (Follower){table->table, table->columns,
-                           .in_key = g_new0(bool, selection->columns_read->count)};
-    for (size_t i = 0; i < table->table->key_count; i++)
-        follower->in_key[table->table->key[i]] = true;
     g_ptr_array_add(rows->followers, follower);
     g_ptr_array_add(target_for(rows, selection->schema, selection->table)->followers, follower);
     for (guint i = 0; i < table->parents->len; i++) {
@@ -170,46 +143,12 @@ static void reload_child(const Cascade *cascade, const char *what)
                             cascade->parent->schema, cascade->parent->name, what);
 }
 
-static bool flush(Follower *follower, GError **error)
-{
-    Batch *batch = follower->batch;
-
-    if (!batch || batch->rows == 0)
-        return true;
-
-    LogChanges changes = {batch, follower->kinds, follower->any_missing ? follower->missing : NULL};
-    bool taken = follower->table->take(follower->table, &changes, error);
-    if (follower->any_missing)
-        memset(follower->missing, false, batch->rows * batch->schema->count);
-    follower->any_missing = false;
-    follower->bytes = 0;
-    batch_clear(batch);
-    return taken;
-}
-
 bool binlog_rows_flush(BinlogRows *rows, GError **error)
 {
     for (guint i = 0; i < rows->followers->len; i++)
-        if (!flush(rows->followers->pdata[i], error))
+        if (!binlog_follower_flush(rows->followers->pdata[i], error))
             return false;
     return true;
-}
-
-/* For the two rows of an update. */
-static bool make_room(Follower *follower, GError **error)
-{
-    if (G_UNLIKELY(!follower->batch)) {
-        const Schema *schema = follower->table->selection->columns_read;
-
-        follower->batch = batch_new(schema);
-        batch_reserve(follower->batch, 2);
-        follower->kinds = g_malloc(follower->batch->row_limit);
-        follower->missing = g_malloc0_n(follower->batch->row_limit, schema->count);
-    }
-    follower->touched = true;
-    return (follower->batch->rows + 2 <= follower->batch->row_limit &&
-            follower->bytes < BATCH_BYTES) ||
-           flush(follower, error);
 }
 
 static bool read_shapes(Target *target, Cursor *map, GError **error)
@@ -325,65 +264,6 @@ static inline void take_row(Cursor *cursor, const Target *target, const Image *i
     }
 }
 
-/* What an update's second image leaves out has stayed as it was. */
-static inline bool has_changed(const Slice *before, const Slice *after, size_t ordinal)
-{
-    Slice old = before[ordinal], new = after[ordinal];
-
-    return new.size != ABSENT &&
-           (old.data && new.data ? !slice_equal(old, new) : old.data || new.data || old.size);
-}
-
-static void add_row(BinlogRows *rows, const Target *target, Follower *follower, LogKind kind,
-                    const Slice *cells, const Slice *unchanged)
-{
-    Batch *batch = follower->batch;
-    size_t width = batch->schema->count;
-    bool key_only = (kind == LOG_BEFORE || kind == LOG_DELETE) && follower->table->key_count > 0;
-
-    for (size_t i = 0; i < width; i++) {
-        const BinlogColumn *column = &follower->columns[i];
-        Slice cell = !cells || (key_only && !follower->in_key[i]) ? (Slice){NULL, 0}
-                                                                  : cells[column->ordinal];
-
-        if (cell.size == ABSENT && unchanged)
-            cell = unchanged[column->ordinal];
-        if (cell.data && cell_append(&batch->columns[i], column,
-                                     &g_array_index(target->shapes, CellShape, column->ordinal),
-                                     cell, rows->scratch)) {
-            follower->bytes += batch->columns[i].storage == STORAGE_BYTES ? cell.size : 0;
-            continue;
-        }
-        column_append_null(&batch->columns[i]);
-        /* The log may have NULL for a virtual column that the server did not compute. */
-        if (cell.data || cell.size == ABSENT || (column->unreadable && cells && !key_only))
-            follower->any_missing = follower->missing[batch->rows * width + i] = true;
-    }
-    follower->kinds[batch->rows++] = (uint8_t)kind;
-}
-
-static bool give_change(BinlogRows *rows, const Target *target, Follower *follower,
-                        RowsAction action, const Slice *first, const Slice *second, GError **error)
-{
-    const LogTable *table = follower->table;
-
-    if (!make_room(follower, error))
-        return false;
-    if (action != ROWS_UPDATE) {
-        add_row(rows, target, follower, action == ROWS_INSERT ? LOG_INSERT : LOG_DELETE, first,
-                NULL);
-        return true;
-    }
-
-    bool moves = table->key_count == 0;
-    for (size_t i = 0; i < table->key_count; i++)
-        moves |= has_changed(first, second, follower->columns[table->key[i]].ordinal);
-    if (moves)
-        add_row(rows, target, follower, LOG_BEFORE, first, NULL);
-    add_row(rows, target, follower, LOG_UPDATE, second, first);
-    return true;
-}
-
 static void check_cascade(const Target *target, const Cascade *cascade, RowsAction action,
                           const Slice *before, const Slice *after)
 {
@@ -394,7 +274,7 @@ static void check_cascade(const Target *target, const Cascade *cascade, RowsActi
     for (guint i = 0; action == ROWS_UPDATE && i < ordinals->len; i++) {
         size_t ordinal = g_array_index(ordinals, size_t, i);
 
-        if (ordinal >= target->shapes->len || has_changed(before, after, ordinal))
+        if (ordinal >= target->shapes->len || cell_has_changed(before, after, ordinal))
             reload_child(cascade, "had a key changed");
     }
 }
@@ -446,7 +326,8 @@ static bool take_rows(BinlogRows *rows, const Target *target, RowsForm form, Cur
             Follower *follower = target->followers->pdata[i];
 
             if (!follower->table->reload &&
-                !give_change(rows, target, follower, form.action, first.cells, second.cells, error))
+                !binlog_follower_take(follower, (const CellShape *)(void *)target->shapes->data,
+                                      form.action, first.cells, second.cells, error))
                 return false;
         }
     } while (cursor_left(cursor) > 0);
@@ -510,11 +391,8 @@ bool binlog_rows_redefine(BinlogRows *rows, const char *schema, const char *name
 
         if (!truncates)
             reload(follower->table, "a statement altered or replaced it");
-        if (follower->table->reload)
-            continue;
-        if (!make_room(follower, error))
+        if (!follower->table->reload && !binlog_follower_truncate(follower, error))
             return false;
-        add_row(rows, target, follower, LOG_TRUNCATE, NULL, NULL);
     }
     return true;
 }
