@@ -1,11 +1,7 @@
 #include "engine/partition/spill.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <glib/gstdio.h>
-#include <unistd.h>
-
 #include "core/format.h"
+#include "core/temporary.h"
 #include "engine/packed_value.h"
 #include "wire/compression.h"
 
@@ -24,8 +20,7 @@ typedef struct {
 } ChunkHeader;
 
 struct Spill {
-    int file; /* -1 until it is needed */
-    int64_t written;
+    Temporary file;
     GPtrArray *groups;
     GHashTable *by_partition;
     GString *rows, *chunk, *output;
@@ -33,28 +28,19 @@ struct Spill {
     Codec *codec;
 };
 
-struct SpillChunks {
+typedef struct {
     const SpillGroup *const *groups, *const *end;
-    int file;
+    const Temporary *file;
     GArray *offsets; /* of the chunks left in the group, the next one last */
     Codec *codec;
     GString *packed, *plain;
-};
+} SpillChunks;
 
 typedef struct {
     BatchReader base;
     SpillChunks *chunks;
     Slice rows;
 } SpillReader;
-
-static bool fail_disk(const char *action, GError **error)
-{
-    int code = errno;
-
-    return fail(error, code == ENOSPC || code == EDQUOT ? LADLE_ERROR_NO_SPACE : LADLE_ERROR_FAILED,
-                "cannot %s a temporary file in %s: %s. Set TMPDIR to a directory with room", action,
-                g_get_tmp_dir(), g_strerror(code));
-}
 
 static void group_free(void *data)
 {
@@ -68,7 +54,7 @@ Spill *spill_new(void)
 {
     Spill *spill = g_new(Spill, 1);
 
-    *spill = (Spill){.file = -1,
+    *spill = (Spill){.file = TEMPORARY_EMPTY,
                      .groups = g_ptr_array_new_with_free_func(group_free),
                      .by_partition = g_hash_table_new(g_str_hash, g_str_equal),
                      .rows = g_string_new(NULL),
@@ -92,8 +78,7 @@ void spill_free(Spill *spill)
 {
     if (!spill)
         return;
-    if (spill->file >= 0)
-        close(spill->file);
+    temporary_close(&spill->file);
     release_memory(spill);
     g_hash_table_unref(spill->by_partition);
     g_ptr_array_unref(spill->groups);
@@ -104,21 +89,8 @@ static bool write_output(Spill *spill, GError **error)
 {
     GString *output = spill->output;
 
-    if (spill->file < 0 && output->len > 0) {
-        g_autofree char *path = g_build_filename(g_get_tmp_dir(), "ladle-XXXXXX", NULL);
-
-        if ((spill->file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600)) < 0)
-            return fail_disk("write", error);
-        g_unlink(path);
-    }
-    for (size_t at = 0; at < output->len;) {
-        ssize_t count = write(spill->file, output->str + at, output->len - at);
-
-        if (count < 0 && errno != EINTR)
-            return fail_disk("write", error);
-        at += (size_t)MAX(count, 0);
-    }
-    spill->written += (int64_t)output->len;
+    if (!temporary_append(&spill->file, output->str, output->len, error))
+        return false;
     output->len = 0;
     return true;
 }
@@ -141,7 +113,7 @@ static void pack_chunk(Spill *spill, SpillGroup *group)
     codec_compress(spill->codec, (Slice){chunk->str, chunk->len}, output);
     header.packed_size = output->len - start - sizeof header;
     memcpy(output->str + start, &header, sizeof header);
-    group->last_chunk = spill->written + (int64_t)start;
+    group->last_chunk = spill->file.size + (int64_t)start;
     group->bytes += (int64_t)(output->len - start);
 }
 
@@ -211,7 +183,7 @@ bool spill_finish(Spill *spill, GError **error)
 
 int64_t spill_bytes(const Spill *spill)
 {
-    return spill->written;
+    return spill->file.size;
 }
 
 const GPtrArray *spill_groups(const Spill *spill)
@@ -219,12 +191,7 @@ const GPtrArray *spill_groups(const Spill *spill)
     return spill->groups;
 }
 
-const SpillGroup *spill_group(const Spill *spill, const char *partition)
-{
-    return g_hash_table_lookup(spill->by_partition, partition);
-}
-
-SpillChunks *spill_chunks_new(const SpillGroup *const *groups, size_t count)
+static SpillChunks *spill_chunks_new(const SpillGroup *const *groups, size_t count)
 {
     SpillChunks *chunks = g_new(SpillChunks, 1);
 
@@ -237,7 +204,7 @@ SpillChunks *spill_chunks_new(const SpillGroup *const *groups, size_t count)
     return chunks;
 }
 
-void spill_chunks_free(SpillChunks *chunks)
+static void spill_chunks_free(SpillChunks *chunks)
 {
     if (!chunks)
         return;
@@ -248,27 +215,21 @@ void spill_chunks_free(SpillChunks *chunks)
     g_free(chunks);
 }
 
-static bool read_at(const SpillChunks *chunks, int64_t offset, void *data, size_t size,
-                    GError **error)
-{
-    errno = EIO;
-    return pread(chunks->file, data, size, offset) == (ssize_t)size || fail_disk("read", error);
-}
-
 static bool start_group(SpillChunks *chunks, const SpillGroup *group, GError **error)
 {
     ChunkHeader header;
 
-    chunks->file = group->spill->file;
+    chunks->file = &group->spill->file;
     for (int64_t offset = group->last_chunk; offset != NO_CHUNK; offset = header.previous) {
         g_array_append_val(chunks->offsets, offset);
-        if (!read_at(chunks, offset, &header, sizeof header, error))
+        if (!temporary_read(chunks->file, offset, &header, sizeof header, error))
             return false;
     }
     return true;
 }
 
-bool spill_chunks_next(SpillChunks *chunks, Slice *rows, GError **error)
+/* Gives some whole rows, with BYTES_SLACK to spare, until the next call; none at the end. */
+static bool spill_chunks_next(SpillChunks *chunks, Slice *rows, GError **error)
 {
     GArray *offsets = chunks->offsets;
     ChunkHeader header;
@@ -282,9 +243,10 @@ bool spill_chunks_next(SpillChunks *chunks, Slice *rows, GError **error)
     int64_t offset = g_array_index(offsets, int64_t, offsets->len - 1);
     g_array_set_size(offsets, offsets->len - 1);
     chunks->plain->len = 0;
-    if (!read_at(chunks, offset, &header, sizeof header, error) ||
-        !read_at(chunks, offset + (int64_t)sizeof header,
-                 bytes_reserve(chunks->packed, header.packed_size), header.packed_size, error) ||
+    if (!temporary_read(chunks->file, offset, &header, sizeof header, error) ||
+        !temporary_read(chunks->file, offset + (int64_t)sizeof header,
+                        bytes_reserve(chunks->packed, header.packed_size), header.packed_size,
+                        error) ||
         !codec_decompress(chunks->codec, (Slice){chunks->packed->str, header.packed_size},
                           header.plain_size, chunks->plain, error))
         return false;

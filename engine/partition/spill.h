@@ -31,16 +31,6 @@ int64_t spill_bytes(const Spill *spill);
 /* Of SpillGroup. Borrowed. */
 const GPtrArray *spill_groups(const Spill *spill);
 
-/* NULL if it has no such rows. */
-const SpillGroup *spill_group(const Spill *spill, const char *partition);
-
-/* Reads the rows of some groups, in order. They outlive it. */
-typedef struct SpillChunks SpillChunks;
-SpillChunks *spill_chunks_new(const SpillGroup *const *groups, size_t count);
-void spill_chunks_free(SpillChunks *chunks);
-
-/* Gives some whole rows, with BYTES_SLACK to spare, until the next call; none at the end. */
-bool spill_chunks_next(SpillChunks *chunks, Slice *rows, GError **error);
-
-/* The same as batches, for rows that value_pack made of the schema's columns. */
+/* Reads the rows of some groups in order, if value_pack made them of the schema's columns. The
+ * groups outlive it. */
 BatchReader *spill_read(const SpillGroup *const *groups, size_t count, const Schema *schema);

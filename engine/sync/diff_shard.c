@@ -59,7 +59,7 @@ static bool take_entry(ShardReader *self, Batch *batch, size_t *bytes, GError **
         return false;
     if (entry.key.size == 0) {
         g_clear_pointer(&self->entries, inventory_bucket_free);
-        return state_write_bucket(self->new_state, self->tally, error);
+        return state_write_bucket(self->new_state, self->tally, self->old_state, error);
     }
 
     const KeyTally *key = tally_add(self->tally, SIDE_TABLE, entry.key, entry.hash);

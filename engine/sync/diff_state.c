@@ -11,6 +11,7 @@ struct StateReader {
     Source *source;
     Codec *codec;
     GString *packed, *plain;
+    size_t packed_size; /* of the last bucket */
 };
 
 struct StateWriter {
@@ -72,7 +73,7 @@ bool state_read_bucket(StateReader *reader, Tally *tally, GError **error)
     if (!read_packed(reader, 4, error))
         return false;
 
-    size_t size = load_le32(reader->packed->str);
+    size_t size = reader->packed_size = load_le32(reader->packed->str);
     plain->len = 0;
     if (!read_packed(reader, size, error))
         return false;
@@ -123,9 +124,18 @@ static bool flush(StateWriter *writer, GError **error)
     return sink->write(sink, writer->output->str, size, error);
 }
 
-bool state_write_bucket(StateWriter *writer, const Tally *tally, GError **error)
+static bool is_unchanged(const Tally *tally)
 {
-    GString *plain = writer->plain, *output = writer->output;
+    for (const KeyTally *key = tally->keys; key < tally->keys + tally->count; key++)
+        if (key->rows[SIDE_TABLE] != key->rows[SIDE_FILES] ||
+            key->hashes[SIDE_TABLE] != key->hashes[SIDE_FILES])
+            return false;
+    return true;
+}
+
+static void pack_bucket(StateWriter *writer, const Tally *tally)
+{
+    GString *plain = writer->plain;
 
     plain->len = 0;
     for (const KeyTally *key = tally->keys; key < tally->keys + tally->count; key++) {
@@ -136,11 +146,22 @@ bool state_write_bucket(StateWriter *writer, const Tally *tally, GError **error)
         at = store_le32(store_le64(at, key->hashes[SIDE_TABLE]), key->key_size);
         bytes_commit(plain, bytes_copy_padded(at, tally_key(tally, key).data, key->key_size));
     }
+    if (plain->len > 0)
+        codec_compress(writer->codec, (Slice){plain->str, plain->len}, writer->output);
+}
+
+bool state_write_bucket(StateWriter *writer, const Tally *tally, const StateReader *old,
+                        GError **error)
+{
+    GString *output = writer->output;
+
     bytes_commit(output, bytes_reserve(output, 4) + 4);
 
     size_t start = output->len;
-    if (plain->len > 0)
-        codec_compress(writer->codec, (Slice){plain->str, plain->len}, output);
+    if (old && is_unchanged(tally))
+        bytes_append(output, old->packed->str, old->packed_size);
+    else
+        pack_bucket(writer, tally);
     store_le32(output->str + start - 4, output->len - start);
     return output->len < IO_BYTES || flush(writer, error);
 }

@@ -24,8 +24,10 @@ StateWriter *state_writer_open(const SyncContext *context, const Cancel *cancel,
 /* Abandons the file unless it was finished. */
 void state_writer_free(StateWriter *writer);
 
-/* Makes the next bucket of the keys that have rows on SIDE_TABLE. */
-bool state_write_bucket(StateWriter *writer, const Tally *tally, GError **error);
+/* Makes the next bucket of the keys that have rows on SIDE_TABLE. `old` is NULL, or has just read
+ * this bucket, whose bytes are kept if nothing in it has changed. */
+bool state_write_bucket(StateWriter *writer, const Tally *tally, const StateReader *old,
+                        GError **error);
 
 /* Gives the file as ChangeFeed.finish adds it. */
 json_t *state_writer_finish(StateWriter *writer, GError **error);

@@ -1,17 +1,18 @@
 #include "engine/sync/key_set.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
-#include <unistd.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "core/convert.h"
+#include "core/temporary.h"
 #include "core/threads.h"
 #include "core/value_text.h"
+#include "engine/sync/old_rows.h"
 
 /* Spilled runs are joined one such share of the hashes at a time. */
 #define SHARE_BITS 10
 #define SHARES (1 << SHARE_BITS)
+#define FEW_ENTRIES 16
 #define MAX_INDEX_BITS 22
 /* A filter of 32 bits for each key, and 32 MiB at most, answers for most keys that are absent. */
 #define MAX_FILTER_BITS 28
@@ -31,8 +32,7 @@ struct KeySet {
     GArray *entries; /* those in memory; once sealed, all of them in order, unless spilled */
     GHashTable *withdrawn;
     GArray *runs;
-    int file; /* or -1 */
-    uint64_t file_entries;
+    Temporary file;
 
     /* Once sealed. */
     int index_bits, filter_bits;
@@ -61,8 +61,7 @@ void key_batch_fill(Batch *keys, const Batch *rows, const size_t *indexes)
         if (!type_equal(from->type, keys->columns[i].type))
             column_convert(&keys->columns[i], from, true);
         else
-            for (size_t row = 0; row < rows->rows; row++)
-                column_append_from(&keys->columns[i], from, row);
+            column_append_run(&keys->columns[i], from, 0, rows->rows);
     }
     keys->rows = rows->rows;
 }
@@ -127,7 +126,7 @@ KeySet *key_set_new(size_t memory_keys)
                     .entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
                     .withdrawn = g_hash_table_new(NULL, NULL),
                     .runs = g_array_new(FALSE, FALSE, sizeof(SpilledRun)),
-                    .file = -1};
+                    .file = TEMPORARY_EMPTY};
     return set;
 }
 
@@ -135,8 +134,7 @@ void key_set_free(KeySet *set)
 {
     if (!set)
         return;
-    if (set->file >= 0)
-        close(set->file);
+    temporary_close(&set->file);
     g_array_unref(set->entries);
     g_hash_table_unref(set->withdrawn);
     g_array_unref(set->runs);
@@ -145,65 +143,54 @@ void key_set_free(KeySet *set)
     g_free(set);
 }
 
-static bool fail_spill(GError **error)
+static uint64_t file_entries(const KeySet *set)
 {
-    return fail(error, errno == ENOSPC ? LADLE_ERROR_NO_SPACE : LADLE_ERROR_FAILED,
-                "cannot keep the changed keys in %s: %s; set TMPDIR to a directory with room",
-                g_get_tmp_dir(), g_strerror(errno));
+    return (uint64_t)set->file.size / sizeof(Entry);
 }
 
 /* Moves the entries in memory to the end of the file. */
 static bool write_entries(KeySet *set, GError **error)
 {
-    size_t size = set->entries->len * sizeof(Entry);
-    g_autofree char *path = NULL;
+    bool written =
+        temporary_append(&set->file, set->entries->data, set->entries->len * sizeof(Entry), error);
 
-    if (set->file < 0 && (set->file = g_file_open_tmp("ladle-XXXXXX", &path, NULL)) >= 0)
-        g_unlink(path);
-    for (size_t done = 0; done < size;) {
-        ssize_t count =
-            set->file < 0 ? -1 : write(set->file, set->entries->data + done, size - done);
-        if (count < 0)
-            return fail_spill(error);
-        done += (size_t)count;
-    }
-    set->file_entries += set->entries->len;
     g_array_set_size(set->entries, 0);
-    return true;
+    return written;
 }
 
 static bool read_entries(const KeySet *set, uint64_t first, uint64_t end, GArray *onto,
                          GError **error)
 {
-    size_t size = (end - first) * sizeof(Entry);
     guint before = onto->len;
 
     g_array_set_size(onto, before + (guint)(end - first));
-    return size == 0 ||
-           pread(set->file, &g_array_index(onto, Entry, before), size,
-                 (off_t)(first * sizeof(Entry))) == (ssize_t)size ||
-           fail_spill(error);
+    return first == end || temporary_read(&set->file, (int64_t)(first * sizeof(Entry)),
+                                          &g_array_index(onto, Entry, before),
+                                          (end - first) * sizeof(Entry), error);
 }
 
-/* Orders entries by the SHARE_BITS of their hashes after the first `skipped`, and notes where each
- * value of those starts. */
-static void group_by_share(Entry *entries, size_t count, int skipped, SpilledRun *run)
+/* Orders entries by the `bits` of their hashes after the first `skipped`, and notes where each
+ * value of those starts. No swap waits for the one before it, so the misses of the cache overlap.
+ */
+static void group_by_bits(Entry *entries, size_t count, int skipped, int bits, uint64_t *starts)
 {
+    size_t groups = (size_t)1 << bits;
     uint64_t next[SHARES];
 
-    *run = (SpilledRun){{0}};
+    memset(starts, 0, (groups + 1) * sizeof *starts);
     for (size_t i = 0; i < count; i++)
-        run->starts[first_bits(&entries[i], skipped + SHARE_BITS) % SHARES + 1]++;
-    for (size_t share = 0; share < SHARES; share++)
-        run->starts[share + 1] += next[share] = run->starts[share];
-    for (size_t share = 0; share < SHARES; share++) {
-        while (next[share] < run->starts[share + 1]) {
-            uint64_t here = next[share];
-            Entry entry = entries[here];
-            uint64_t place = next[first_bits(&entry, skipped + SHARE_BITS) % SHARES]++;
+        starts[(entries[i].high << skipped >> (64 - bits)) + 1]++;
+    for (size_t group = 0; group < groups; group++)
+        starts[group + 1] += next[group] = starts[group];
+    for (size_t placed = 0; placed < count;) {
+        for (size_t group = 0; group < groups; group++) {
+            for (uint64_t here = next[group]; here < starts[group + 1]; here++, placed++) {
+                Entry entry = entries[here];
+                uint64_t place = next[entry.high << skipped >> (64 - bits)]++;
 
-            entries[here] = entries[place];
-            entries[place] = entry;
+                entries[here] = entries[place];
+                entries[place] = entry;
+            }
         }
     }
 }
@@ -211,27 +198,33 @@ static void group_by_share(Entry *entries, size_t count, int skipped, SpilledRun
 /* Hashes are spread evenly, so two groupings leave next to nothing to compare. */
 static void sort_entries(Entry *entries, size_t count, int skipped)
 {
-    SpilledRun run;
+    int bits = MIN((int)g_bit_storage(count) - 2, SHARE_BITS);
+    uint64_t starts[SHARES + 1];
 
-    if (count < 2)
-        return;
-    if (count < SHARES / 4 || skipped + SHARE_BITS > 64) {
-        qsort(entries, count, sizeof *entries, compare_entries);
+    if (count > FEW_ENTRIES && skipped + bits <= 64) {
+        group_by_bits(entries, count, skipped, bits, starts);
+        for (size_t group = 0; group < (size_t)1 << bits; group++)
+            sort_entries(entries + starts[group], starts[group + 1] - starts[group],
+                         skipped + bits);
         return;
     }
-    group_by_share(entries, count, skipped, &run);
-    for (size_t share = 0; share < SHARES; share++)
-        sort_entries(entries + run.starts[share], run.starts[share + 1] - run.starts[share],
-                     skipped + SHARE_BITS);
+    for (size_t i = 1; i < count; i++) {
+        Entry entry = entries[i];
+        size_t place = i;
+
+        for (; place > 0 && compare_entries(&entry, &entries[place - 1]) < 0; place--)
+            entries[place] = entries[place - 1];
+        entries[place] = entry;
+    }
 }
 
 static bool spill(KeySet *set, GError **error)
 {
     SpilledRun run;
 
-    group_by_share((Entry *)set->entries->data, set->entries->len, 0, &run);
+    group_by_bits((Entry *)set->entries->data, set->entries->len, 0, SHARE_BITS, run.starts);
     for (size_t share = 0; share <= SHARES; share++)
-        run.starts[share] += set->file_entries;
+        run.starts[share] += file_entries(set);
     g_array_append_val(set->runs, run);
     return write_entries(set, error);
 }
@@ -265,13 +258,14 @@ void key_set_withdraw(KeySet *set, uint32_t lot)
 static void settle_entries(KeySet *set, size_t *repeats)
 {
     Entry *entries = (Entry *)set->entries->data;
+    bool withdraws = g_hash_table_size(set->withdrawn) > 0;
     guint kept = 0;
 
     sort_entries(entries, set->entries->len, 0);
     for (guint i = 0; i < set->entries->len; i++) {
         size_t bit = first_bits(&entries[i], set->filter_bits);
 
-        if (g_hash_table_contains(set->withdrawn, GUINT_TO_POINTER(entries[i].lot)))
+        if (withdraws && g_hash_table_contains(set->withdrawn, GUINT_TO_POINTER(entries[i].lot)))
             continue;
         if (kept > 0 && compare_entries(&entries[kept - 1], &entries[i]) == 0) {
             ++*repeats;
@@ -286,7 +280,7 @@ static void settle_entries(KeySet *set, size_t *repeats)
 
 bool key_set_seal(KeySet *set, size_t *repeats, GError **error)
 {
-    int bits = (int)g_bit_storage(set->file_entries + set->entries->len);
+    int bits = (int)g_bit_storage(file_entries(set) + set->entries->len);
 
     *repeats = 0;
     if (set->runs->len > 0 && !spill(set, error))
@@ -295,7 +289,7 @@ bool key_set_seal(KeySet *set, size_t *repeats, GError **error)
     set->filter_bits = MIN(bits + 5, MAX_FILTER_BITS);
     set->index = g_new0(uint64_t, ((size_t)1 << set->index_bits) + 1);
     set->filter = g_new0(uint64_t, (size_t)1 << (set->filter_bits - 6));
-    set->base = set->file_entries;
+    set->base = file_entries(set);
     if (set->runs->len == 0)
         settle_entries(set, repeats);
     for (size_t share = 0; set->runs->len > 0 && share < SHARES; share++) {

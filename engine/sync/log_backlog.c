@@ -2,68 +2,10 @@
  * they are in memory. */
 #include "engine/sync/log_backlog.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
-#include <unistd.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "engine/packed_value.h"
-
-struct BacklogFile {
-    int descriptor; /* -1 until it is needed */
-    int64_t size;
-    GString *block; /* the one being written */
-};
-
-BacklogFile *backlog_file_new(void)
-{
-    BacklogFile *file = g_new(BacklogFile, 1);
-
-    *file = (BacklogFile){-1, 0, g_string_new(NULL)};
-    return file;
-}
-
-void backlog_file_free(BacklogFile *file)
-{
-    if (file->descriptor >= 0)
-        close(file->descriptor);
-    g_string_free(file->block, TRUE);
-    g_free(file);
-}
-
-static bool fail_backlog(GError **error)
-{
-    return fail(error, errno == ENOSPC ? LADLE_ERROR_NO_SPACE : LADLE_ERROR_FAILED,
-                "cannot keep the log's changes in %s: %s; set TMPDIR to a directory with room",
-                g_get_tmp_dir(), g_strerror(errno));
-}
-
-int64_t backlog_file_append(BacklogFile *file, const void *data, size_t size, GError **error)
-{
-    g_autofree char *path = NULL;
-
-    if (file->descriptor < 0 &&
-        (file->descriptor = g_file_open_tmp("ladle-XXXXXX", &path, NULL)) >= 0)
-        g_unlink(path);
-    for (size_t done = 0; done < size;) {
-        ssize_t count = file->descriptor < 0
-                            ? -1
-                            : write(file->descriptor, (const char *)data + done, size - done);
-        if (count < 0) {
-            fail_backlog(error);
-            return -1;
-        }
-        done += (size_t)count;
-    }
-    file->size += (int64_t)size;
-    return file->size - (int64_t)size;
-}
-
-bool backlog_file_read(const BacklogFile *file, int64_t offset, void *data, size_t size,
-                       GError **error)
-{
-    return pread(file->descriptor, data, size, offset) == (ssize_t)size || fail_backlog(error);
-}
 
 KeyHash key_hash(const Batch *rows, size_t row, const size_t *key, size_t key_count,
                  GString *scratch)
@@ -127,10 +69,9 @@ static const char *take_column(const char *at, Column *column, size_t count)
 bool backlog_add(Backlog *backlog, const LogChanges *changes, const KeyHash *hashes, GError **error)
 {
     const Batch *batch = changes->rows;
-    GString *out = backlog->file->block;
+    g_autoptr(GString) out = g_string_sized_new(2 * BATCH_BYTES);
     bool has_missing = changes->missing;
 
-    out->len = 0;
     bytes_append(out, hashes, batch->rows * sizeof *hashes);
     bytes_append(out, changes->kinds, batch->rows);
     bytes_append(out, &has_missing, sizeof has_missing);
@@ -139,12 +80,11 @@ bool backlog_add(Backlog *backlog, const LogChanges *changes, const KeyHash *has
     for (size_t i = 0; i < batch->schema->count; i++)
         put_column(out, &batch->columns[i]);
 
-    BacklogBlock block = {backlog_file_append(backlog->file, out->str, out->len, error), out->len,
-                          batch->rows, backlog->count};
+    BacklogBlock block = {backlog->file->size, out->len, batch->rows, backlog->count};
     g_array_append_val(backlog->blocks, block);
     backlog->count += block.rows;
     backlog->bytes += block.bytes;
-    return block.offset >= 0;
+    return temporary_append(backlog->file, out->str, out->len, error);
 }
 
 bool backlog_load(const Backlog *backlog, const BacklogBlock *block, GString *buffer,
@@ -153,8 +93,8 @@ bool backlog_load(const Backlog *backlog, const BacklogBlock *block, GString *bu
     Batch *batch = changes->rows;
 
     buffer->len = 0;
-    if (!backlog_file_read(backlog->file, block->offset, bytes_reserve(buffer, block->bytes),
-                           block->bytes, error))
+    if (!temporary_read(backlog->file, block->offset, bytes_reserve(buffer, block->bytes),
+                        block->bytes, error))
         return false;
 
     const char *at = buffer->str + block->rows * sizeof(KeyHash);

@@ -3,17 +3,7 @@
 #pragma once
 
 #include "core/database_log.h"
-
-/* Shared by the tables of a capture. One thread writes, and then any may read. */
-typedef struct BacklogFile BacklogFile;
-
-BacklogFile *backlog_file_new(void);
-void backlog_file_free(BacklogFile *file);
-
-/* Gives the offset of the bytes, or -1. */
-int64_t backlog_file_append(BacklogFile *file, const void *data, size_t size, GError **error);
-bool backlog_file_read(const BacklogFile *file, int64_t offset, void *data, size_t size,
-                       GError **error);
+#include "core/temporary.h"
 
 typedef struct {
     uint64_t high, low;
@@ -33,7 +23,7 @@ typedef struct {
 
 /* The changes of one table. It is ready once `file` and `blocks` are set. */
 typedef struct {
-    BacklogFile *file;
+    Temporary *file; /* shared by the tables of a capture */
     GArray *blocks;
     uint64_t count;
     uint64_t bytes;

@@ -14,7 +14,7 @@ struct Capture {
     size_t size;       /* the most tables that are known to share it */
     size_t members;    /* the feeds that have not left */
     bool finished;     /* one of those that left may have been published */
-    BacklogFile *file;
+    Temporary file;
     pthread_mutex_t mutex; /* held while the log is read, or the capture kept */
     bool read, kept, confirmed;
 };
@@ -66,7 +66,7 @@ static Capture *capture_new(const char *name, const LogFeed *first)
     *capture = (Capture){.name = g_strdup(name),
                          .feeds = g_ptr_array_new(),
                          .tables = g_ptr_array_new(),
-                         .file = backlog_file_new(),
+                         .file = TEMPORARY_EMPTY,
                          .mutex = PTHREAD_MUTEX_INITIALIZER};
     capture->log = (LogCapture){.name = capture->name, .options = first->context->options};
     return capture;
@@ -165,7 +165,7 @@ void capture_leave(LogFeed *feed)
     g_clear_pointer(&capture->log.holder, feed->context->database->driver->disconnect);
     if (capture->log.created && !capture->finished)
         undo(capture, feed);
-    backlog_file_free(capture->file);
+    temporary_close(&capture->file);
     g_ptr_array_unref(capture->feeds);
     g_ptr_array_unref(capture->tables);
     g_free(capture->name);
@@ -186,7 +186,7 @@ static void read_log(Capture *capture, const LogFeed *caller)
         LogFeed *feed = capture->feeds->pdata[i];
 
         if (feed->context->planned)
-            log_intake_begin(feed, capture->file);
+            log_intake_begin(feed, &capture->file);
         else if (!feed->table.error)
             g_set_error(&feed->table.error, LADLE_ERROR, LADLE_ERROR_CANCELLED, "it has failed");
     }

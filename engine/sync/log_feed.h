@@ -45,7 +45,7 @@ bool capture_confirm(LogFeed *feed, GError **error);
 size_t capture_size(const Capture *capture);
 
 /* In log_intake.c: makes feed->table ready for LogOps.read. */
-void log_intake_begin(LogFeed *feed, BacklogFile *file);
+void log_intake_begin(LogFeed *feed, Temporary *file);
 
 /* In log_reader.c: the changes of the blocks from `first` up to `end`. */
 BatchReader *log_reader_new(const LogFeed *feed, size_t first, size_t end, const Cancel *cancel);

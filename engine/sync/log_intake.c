@@ -80,7 +80,7 @@ static bool take(LogTable *table, const LogChanges *changes, GError **error)
     return backlog_add(&feed->backlog, &(LogChanges){changes->rows, kinds, missing}, hashes, error);
 }
 
-void log_intake_begin(LogFeed *feed, BacklogFile *file)
+void log_intake_begin(LogFeed *feed, Temporary *file)
 {
     const SyncContext *context = feed->context;
 

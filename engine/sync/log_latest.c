@@ -25,8 +25,7 @@ static bool deal_block(Backlog *backlog, const BacklogBlock *block, Share *share
 {
     g_autofree KeyHash *hashes = g_new(KeyHash, block->rows);
 
-    if (!backlog_file_read(backlog->file, block->offset, hashes, block->rows * sizeof *hashes,
-                           error))
+    if (!temporary_read(backlog->file, block->offset, hashes, block->rows * sizeof *hashes, error))
         return false;
     for (size_t row = 0; row < block->rows; row++) {
         KeyHash hash = hashes[row];
@@ -38,12 +37,9 @@ static bool deal_block(Backlog *backlog, const BacklogBlock *block, Share *share
             (Entry){hash.high, (hash.low & ~NUMBER_MASK) | (block->first + row + 1)};
         if (share->count < CHUNK_ENTRIES)
             continue;
-
-        int64_t offset =
-            backlog_file_append(backlog->file, share->entries, sizeof share->entries, error);
-        if (offset < 0)
+        g_array_append_val(share->chunks, backlog->file->size);
+        if (!temporary_append(backlog->file, share->entries, sizeof share->entries, error))
             return false;
-        g_array_append_val(share->chunks, offset);
         share->count = 0;
     }
     return true;
@@ -74,8 +70,8 @@ static bool settle_share(Backlog *backlog, const Share *share, Entry *slots, uin
 
     memset(slots, 0, slot_count * sizeof *slots);
     for (guint i = 0; i < share->chunks->len; i++) {
-        if (!backlog_file_read(backlog->file, g_array_index(share->chunks, int64_t, i), chunk,
-                               sizeof chunk, error))
+        if (!temporary_read(backlog->file, g_array_index(share->chunks, int64_t, i), chunk,
+                            sizeof chunk, error))
             return false;
         enter(backlog, slots, slot_count - 1, chunk, CHUNK_ENTRIES);
     }

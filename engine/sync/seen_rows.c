@@ -2,11 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib/gstdio.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define BLOCK_HASHES (32 * 1024)
+#define BLOCK_BYTES (sizeof(uint64_t) * (size_t)BLOCK_HASHES)
 
 /* Open addressing. */
 typedef struct {
@@ -18,23 +17,6 @@ struct SeenRows {
     Slot *slots;
     size_t size;
 };
-
-static bool fail_temporary(int number, GError **error)
-{
-    return fail(error, number == ENOSPC ? LADLE_ERROR_NO_SPACE : LADLE_ERROR_FAILED,
-                "cannot use a temporary file in %s (see TMPDIR): %s", g_get_tmp_dir(),
-                g_strerror(number));
-}
-
-static int open_temporary(GError **error)
-{
-    g_autofree char *path = NULL;
-    int file = g_file_open_tmp("ladle-XXXXXX", &path, error);
-
-    if (file >= 0)
-        g_unlink(path);
-    return file;
-}
 
 static Slot *slot_for(const SeenRows *seen, uint64_t hash)
 {
@@ -48,18 +30,18 @@ static Slot *slot_for(const SeenRows *seen, uint64_t hash)
 static SeenRows *seen_rows_new(size_t count, GError **error)
 {
     size_t size = count + count / 3 + 1;
-    int file = open_temporary(error);
+    Temporary file = TEMPORARY_EMPTY;
 
-    if (file < 0)
+    if (!temporary_open(&file, error))
         return NULL;
+    errno = posix_fallocate(file.descriptor, 0, (off_t)(size * sizeof(Slot)));
 
-    int failure = posix_fallocate(file, 0, (off_t)(size * sizeof(Slot)));
-    Slot *slots =
-        failure ? MAP_FAILED
-                : mmap(NULL, size * sizeof(Slot), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    Slot *slots = errno ? MAP_FAILED
+                        : mmap(NULL, size * sizeof(Slot), PROT_READ | PROT_WRITE, MAP_SHARED,
+                               file.descriptor, 0);
     if (slots == MAP_FAILED)
-        fail_temporary(failure ?: errno, error);
-    close(file);
+        temporary_fail(error);
+    temporary_close(&file);
     return slots == MAP_FAILED ? NULL : g_memdup2(&(SeenRows){slots, size}, sizeof(SeenRows));
 }
 
@@ -117,45 +99,37 @@ bool seen_rows_take(SeenRows *seen, uint64_t hash)
 
 bool hash_list_add(HashList *list, uint64_t hash, GError **error)
 {
-    char bytes[sizeof hash];
-
-    if (!list->file) {
-        int file = open_temporary(error);
-
-        if (file < 0)
-            return false;
-        list->file = fdopen(file, "w+");
+    if (!list->latest) {
+        list->file = TEMPORARY_EMPTY;
+        list->latest = g_string_new(NULL);
     }
-    store_le64(bytes, hash);
+    bytes_commit(list->latest, store_le64(bytes_reserve(list->latest, sizeof hash), hash));
     list->count++;
     list->sum += hash;
-    return (list->file && fwrite_unlocked(bytes, sizeof bytes, 1, list->file) == 1) ||
-           fail_temporary(errno, error);
+    if (list->count % BLOCK_HASHES != 0)
+        return true;
+    list->latest->len = 0;
+    return temporary_append(&list->file, list->latest->str, BLOCK_BYTES, error);
 }
 
 void hash_list_clear(HashList *list)
 {
-    if (list->file)
-        fclose(list->file);
+    if (list->latest) {
+        temporary_close(&list->file);
+        g_string_free(list->latest, TRUE);
+    }
     *list = (HashList){0};
 }
 
 static bool copy_list(const HashList *list, Sink *sink, GError **error)
 {
-    g_autofree uint64_t *block = g_new(uint64_t, BLOCK_HASHES);
+    g_autofree char *block = g_malloc(BLOCK_BYTES);
 
-    if (list->file && fseek(list->file, 0, SEEK_SET) != 0)
-        return fail_temporary(errno, error);
-    for (size_t left = list->file ? (size_t)list->count : 0; left > 0;) {
-        size_t count = MIN(left, BLOCK_HASHES);
-
-        if (fread(block, sizeof *block, count, list->file) != count)
-            return fail_temporary(errno, error);
-        if (!sink->write(sink, block, count * sizeof *block, error))
+    for (int64_t offset = 0; offset < list->file.size; offset += BLOCK_BYTES)
+        if (!temporary_read(&list->file, offset, block, BLOCK_BYTES, error) ||
+            !sink->write(sink, block, BLOCK_BYTES, error))
             return false;
-        left -= count;
-    }
-    return true;
+    return !list->latest || sink->write(sink, list->latest->str, list->latest->len, error);
 }
 
 json_t *hash_lists_upload(const HashList *lists, size_t count, const SyncContext *context,

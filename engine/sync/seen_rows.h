@@ -3,8 +3,7 @@
  * temporary files. In a target they are one file of little-endian hashes, in no order. */
 #pragma once
 
-#include <stdio.h>
-
+#include "core/temporary.h"
 #include "engine/sync/method.h"
 
 /* What the last run left. Each hash counts as often as it was there. */
@@ -19,7 +18,8 @@ bool seen_rows_take(SeenRows *seen, uint64_t hash);
 
 /* What a run leaves. Zeroed, it is empty. */
 typedef struct {
-    FILE *file;
+    Temporary file;
+    GString *latest; /* those that are not in the file yet */
     int64_t count;
     uint64_t sum; /* of the hashes, to tell whether two lists differ */
 } HashList;

@@ -1,5 +1,6 @@
 #include "engine/verify/tally.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #define FIRST_SLOTS 64
