@@ -20,6 +20,7 @@ void watermark_clear(Watermark *mark)
 void shadow_clear(Shadow *shadow)
 {
     json_decref(shadow->key);
+    g_free(shadow->version);
     g_free(shadow->summary_query);
     g_free(shadow->changed_where);
     g_free(shadow->deleted_query);

@@ -37,7 +37,8 @@ static inline bool json_differ_in(const json_t *before, const json_t *now, const
 
 /* A table that triggers fill with the keys of changed rows. Queries are for Selection. */
 typedef struct {
-    json_t *key; /* the names of its columns */
+    json_t *key;   /* the names of its columns */
+    char *version; /* differs if the triggers may have been off since; or NULL */
     /* One row or more: the round (string), whether the table was truncated (boolean), and the
      * first and last of a run of the entries' numbers (int64). All but the first may be NULL. */
     char *summary_query;
@@ -77,7 +78,8 @@ typedef struct ChangeOps {
      * each of two floors. */
     char *(*count)(Session *session, const Selection *selection, const Watermark *mark,
                    const char *floor, const char *other_floor);
-    /* Whether it is known to give rows of one base table, chosen by their own values alone. */
+    /* Whether it is known to give rows of one base table, chosen by their own values alone,
+     * and not by the clock. */
     bool (*is_plain)(Session *session, const Selection *selection);
     /* Sets the rest of the mark. Never writes. */
     bool (*survey)(Session *session, const Selection *selection, bool row_security, Watermark *mark,

@@ -106,6 +106,7 @@ bool pg_find_shadow(Session *session, const Selection *selection, Shadow *shadow
     if (!json_equal(json_object_get(round, "members"), json_object_get(state, "members")))
         return fail(error, LADLE_ERROR_NOT_FOUND,
                     "it has lost a partition since its triggers were installed");
+    shadow->version = g_strdup(json_get_string(state, "version", NULL));
     shadow->key = json_incref(json_object_get(round, "key"));
     return write_queries(shadow, selection, name, json_object_get(state, "types"), error);
 }

@@ -189,8 +189,9 @@ char *sql_watermark_count(Session *session, const Selection *selection, const Wa
     return g_string_free(sql, FALSE);
 }
 
-/* Whether a query or a condition has no subquery, and nothing that relates rows. */
-static bool is_simple(const char *sql, unsigned syntax)
+/* Whether a query or a condition has no subquery, nothing that relates rows, and no clock in its
+ * condition. */
+static bool is_simple(const char *sql, unsigned syntax, bool in_condition)
 {
     size_t count = 0;
 
@@ -199,6 +200,12 @@ static bool is_simple(const char *sql, unsigned syntax)
 
         if (relates_rows(token) || TOKEN_IS(token, "distinct", "table") ||
             (count > 0 && TOKEN_IS(token, "select")))
+            return false;
+        in_condition |= TOKEN_IS(token, "where");
+        if (in_condition && TOKEN_IS(token, "now", "current_date", "current_timestamp",
+                                     "localtimestamp", "clock_timestamp", "statement_timestamp",
+                                     "curdate", "utc_date", "utc_timestamp", "sysdate",
+                                     "systimestamp", "getdate", "getutcdate", "sysdatetime"))
             return false;
     }
     return true;
@@ -233,7 +240,8 @@ bool sql_watermark_is_plain(Session *session, const Selection *selection)
 {
     unsigned syntax = sql_session(session)->dialect->syntax;
 
-    if (!is_simple(selection->query ?: "", syntax) || !is_simple(selection->where ?: "", syntax))
+    if (!is_simple(selection->query ?: "", syntax, false) ||
+        !is_simple(selection->where ?: "", syntax, true))
         return false;
 
     g_autofree char *name =

@@ -167,9 +167,9 @@ static bool fail_strict(const Census *census, GError **error)
 {
     return fail(
         error, LADLE_ERROR_CONFLICT,
-        "rows have left it or entered it with no new \"%s\", by a delete, a join, a view or "
-        "a subquery, and lastmodified cannot follow that. Use the method diff, and " RELOAD_ADVICE
-        "; " ACCEPT_ADVICE,
+        "rows have left it or entered it with no new \"%s\", by a delete, a join, a view, a "
+        "subquery or the clock, and lastmodified cannot follow that. Use the method diff, "
+        "and " RELOAD_ADVICE "; " ACCEPT_ADVICE,
         census->floor->mark.field.name);
 }
 

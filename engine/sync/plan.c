@@ -73,13 +73,27 @@ static bool record_history(Sync *sync, GError **error)
                                ops->history(context->session, context->selection, error)) == 0;
 }
 
+/* For a method that hears only of writes to the table. */
+static bool check_filter(const Sync *sync, GError **error)
+{
+    const SyncContext *context = &sync->context;
+    const ChangeOps *ops = context->database->driver->changes;
+
+    return !sync->method->sees_deletes || sync->method->sees_alter || !context->selection->where ||
+           !ops || ops->is_plain(context->session, context->selection) ||
+           fail(error, LADLE_ERROR_INVALID,
+                "with a subquery or the clock in \"where\", or in a view, rows come and go with no "
+                "write that the method %s could see; use diff",
+                sync->method->name);
+}
+
 static bool open_feed(Sync *sync, GError **error)
 {
     const json_t *request = sync->table->request;
     const char *column = json_get_string(sync->context.options, "column", NULL);
     g_autofree char *folded = column ? g_utf8_casefold(column, -1) : NULL;
 
-    return read_position(sync, error) &&
+    return check_filter(sync, error) && read_position(sync, error) &&
            sync_record_terms(sync,
                              json_pack("{s:s, s:s?, s:O, s:b}", "method", sync->method->name,
                                        "column", folded, "source", sync->table->source,

@@ -1,7 +1,7 @@
 /* A run reads the rows whose keys are in the shadow, and deletes exactly the entries that it saw
  * once they are published. That starts a new round of the shadow. A position is
- * {"round","previous"}: the shadow is in the one, or in the other if the entries were not deleted.
- * Any other round means that entries went elsewhere, and then all rows are read. */
+ * {"round","previous","version"}: the shadow is in the one, or in the other if the entries were not
+ * deleted. Any other round means that entries went elsewhere, and then all rows are read. */
 #include "engine/sync/trigger.h"
 
 #include "core/database_changes.h"
@@ -100,11 +100,14 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
         return fail_null(error, LADLE_ERROR_CONFLICT,
                          "its shadow table is damaged; install its triggers again");
 
-    bool follows = g_str_equal(feed->round, json_get_string(position, "round", "")) ||
-                   g_str_equal(feed->round, json_get_string(position, "previous", ""));
+    const char *version = feed->shadow.version;
+    bool follows = (g_str_equal(feed->round, json_get_string(position, "round", "")) ||
+                    g_str_equal(feed->round, json_get_string(position, "previous", ""))) &&
+                   !g_strcmp0(version, json_get_string(position, "version", version));
     if (position && !follows && context->run)
         run_warn(context->run,
-                 "all rows of %s were read, since its triggers were installed again or another "
+                 "all rows of %s were read, since its triggers were installed again or disabled "
+                 "for a time, or another "
                  "directory has taken their changes",
                  context->table->label);
     base->whole |= !follows;
@@ -128,10 +131,13 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
 static json_t *finish(ChangeFeed *base, json_t *files, GError **error)
 {
     TriggerFeed *feed = (TriggerFeed *)base;
+    json_t *position = feed->next_round ? json_pack("{s:s, s:s}", "round", feed->next_round,
+                                                    "previous", feed->round)
+                                        : json_deep_copy(feed->context->position);
 
-    if (!feed->next_round)
-        return json_deep_copy(feed->context->position);
-    return json_pack("{s:s, s:s}", "round", feed->next_round, "previous", feed->round);
+    if (feed->shadow.version)
+        json_object_set_new(position, "version", json_string(feed->shadow.version));
+    return position;
 }
 
 static bool prune(ChangeFeed *base, GError **error)
