@@ -5,17 +5,9 @@
 
 char *text_file_read_stored(Store *store, const char *path, GError **error)
 {
-    FileInfo info = {0};
+    g_autoptr(GString) bytes = store_read_all(store, path, SMALL_FILE_MAX_BYTES, error);
 
-    if (!store_stat(store, path, &info, error))
-        return NULL;
-
-    g_autoptr(InputFile) file = store_input(store, path, info.bytes, NULL);
-    size_t size = (size_t)MIN(info.bytes, SMALL_FILE_MAX_BYTES + 1);
-    g_autofree char *bytes = g_malloc(size + 1);
-    if (!input_file_read(file, 0, bytes, size, error))
-        return NULL;
-    return small_file_text(path, (Slice){bytes, size}, error);
+    return bytes ? small_file_text(path, (Slice){bytes->str, bytes->len}, error) : NULL;
 }
 
 /* The trimmed lines that are neither blank nor start with one of `comment_marks`. A backslash at

@@ -84,7 +84,7 @@ void store_init(Store *store, const StoreDriver *driver, const char *kind,
                           .types = g_strdup(settings->types),
                           .security = security_settings_copy(&settings->security)};
 
-    *store = (Store){driver, kind, copy};
+    *store = (Store){driver, kind, copy, .concurrency = 1};
 }
 
 void store_free(Store *store)
@@ -196,38 +196,26 @@ Source *store_open(Store *store, const char *path, const FileInfo *info, int64_t
     return g_steal_pointer(&source);
 }
 
-static json_t *read_json_once(Store *store, const char *path, int64_t limit, GError **error)
+GString *store_read_all(Store *store, const char *path, size_t limit, GError **error)
 {
-    FileInfo info;
-
-    if (!store_stat(store, path, &info, error))
-        return NULL;
-    if (info.is_directory || info.bytes > limit)
-        return fail_null(error, LADLE_ERROR_DATA,
-                         "%s is not a file of at most %" G_GINT64_FORMAT " bytes", path, limit);
-
-    g_autoptr(Source) source = store_open(store, path, &info, 0, info.bytes, NULL, error);
-    g_autofree char *text = g_malloc((size_t)info.bytes + 1);
-    gssize size = source ? source_fill(source, text, (size_t)info.bytes, error) : -1;
-    if (size < 0)
-        return NULL;
-
-    g_autoptr(json_t) value = json_loadb(text, (size_t)size, JSON_ALLOW_NUL, NULL);
-    if (!json_is_object(value))
-        return fail_null(error, LADLE_ERROR_DATA, "%s is damaged: it is not a JSON object", path);
-    return g_steal_pointer(&value);
+    return store->driver->read_all(store, path, limit, error);
 }
 
 json_t *store_read_json(Store *store, const char *path, int64_t limit, GError **error)
 {
-    for (int tries = 1;; tries++) {
-        g_autoptr(GError) cause = NULL;
-        json_t *value =
-            read_json_once(store, path, limit, tries < STORE_OPEN_TRIES ? &cause : error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GString) text = store_read_all(store, path, (size_t)limit, &cause);
 
-        if (!cause || !error_forgive(&cause, LADLE_ERROR_CONFLICT, error))
-            return value;
-    }
+    if (!text && !error_forgive(&cause, LADLE_ERROR_TOO_LARGE, error))
+        return NULL;
+    if (!text)
+        return fail_null(error, LADLE_ERROR_DATA,
+                         "%s is not a file of at most %" G_GINT64_FORMAT " bytes", path, limit);
+
+    g_autoptr(json_t) value = json_loadb(text->str, text->len, JSON_ALLOW_NUL, NULL);
+    if (!json_is_object(value))
+        return fail_null(error, LADLE_ERROR_DATA, "%s is damaged: it is not a JSON object", path);
+    return g_steal_pointer(&value);
 }
 
 bool store_recover(Store *store, const char *target, const char *dead_run, GError **error)

@@ -43,6 +43,8 @@ typedef struct Store {
     const struct StoreDriver *driver;
     const char *kind;       /* "local", "webhdfs", "s3" */
     StoreSettings settings; /* without the password, `hdfs` and `s3` */
+    size_t concurrency;     /* on how many directories it pays to work at once */
+    bool deletes_late;      /* a delete that is held up can take a later file of the same bytes */
 } Store;
 
 typedef struct {
@@ -97,8 +99,11 @@ InputFile *store_input(Store *store, const char *path, int64_t size, const Cance
 Source *store_open(Store *store, const char *path, const FileInfo *info, int64_t offset,
                    int64_t length, const Cancel *cancel, GError **error);
 
-/* A whole file of at most `limit` bytes. Fails with LADLE_ERROR_NOT_FOUND, and with
- * LADLE_ERROR_DATA unless it holds a JSON object. */
+/* All of one version of a file, in the fewest requests. Fails with LADLE_ERROR_NOT_FOUND, and with
+ * LADLE_ERROR_TOO_LARGE past `limit` bytes. */
+GString *store_read_all(Store *store, const char *path, size_t limit, GError **error);
+
+/* The same, but it is LADLE_ERROR_DATA unless the file is a JSON object within the limit. */
 json_t *store_read_json(Store *store, const char *path, int64_t limit, GError **error);
 
 /* Finishes the commits that others left unfinished on `target`, and removes the staging of owners

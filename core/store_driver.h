@@ -26,6 +26,7 @@ typedef struct StoreDriver {
                        GError **error);
     Source *(*read)(Store *store, const char *path, int64_t offset, int64_t length,
                     const Cancel *cancel, GError **error);
+    GString *(*read_all)(Store *store, const char *path, size_t limit, GError **error);
 
     bool (*recover)(Store *store, const char *target, const char *dead_run, GError **error);
     Staging *(*stage)(Store *store, const char *target, const char *run_id, const Cancel *cancel,

@@ -11,7 +11,7 @@
 /* Fits the upload buffer, with the framing of a chunk. */
 #define GATHER_BYTES ((size_t)255 * 1024)
 #define UPLOAD_BUFFER_BYTES (256L * 1024)
-#define MAX_IDLE_CHANNELS 16
+#define MAX_IDLE_CHANNELS 40
 #define FIRST_DELAY_MS 20
 #define MAX_DELAY_MS 2000
 

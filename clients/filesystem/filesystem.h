@@ -42,7 +42,7 @@ typedef struct {
     /* May be NULL, if all is durable at once. Makes durable those of a set of paths that exist. */
     bool (*sync)(Filesystem *fs, GHashTable *paths, GError **error);
     bool removes_atomically; /* whether a recursive removal is one step */
-    size_t concurrency;      /* how many targets to work on at once */
+    size_t concurrency;      /* as in Store */
 } FilesystemDriver;
 
 /* The first member of the driver's own struct. */

@@ -140,40 +140,61 @@ static bool replace_file(const Step *step, GError **error)
             move(step, step->from, false, &found, error));
 }
 
-static bool run_step(const Step *step, const char *action, GError **error)
+/* Steps of an intent that do not depend on each other. */
+typedef struct {
+    Attempt *attempt;
+    const json_t *steps;
+    size_t first;
+} Stretch;
+
+static bool run_step(void *context, size_t offset, GError **error)
 {
+    const Stretch *stretch = context;
+    Attempt *attempt = stretch->attempt;
+    const json_t *item = json_array_get(stretch->steps, stretch->first + offset);
+    g_autofree char *from = store_join(attempt->directory, json_get_string(item, "from", ""));
+    g_autofree char *to = store_join(attempt->staging.target, json_get_string(item, "to", ""));
+    g_autofree char *old =
+        g_strdup_printf("%s/old-%zu", attempt->directory, stretch->first + offset);
+    g_autofree char *intent = store_join(attempt->directory, INTENT);
+    const char *action = json_get_string(item, "action", "");
+    Step step = {attempt,
+                 filesystem_of(attempt),
+                 from,
+                 to,
+                 old,
+                 (uint64_t)json_get_integer(item, "id", 0),
+                 g_str_equal(action, "drop") ? intent : from};
     bool found;
 
     if (g_str_equal(action, "swap"))
-        return swap(step, error);
+        return swap(&step, error);
     if (g_str_equal(action, "drop"))
-        return set_aside(step, error);
+        return set_aside(&step, error);
     if (g_str_equal(action, "overwrite"))
-        return replace_file(step, error);
-    return move(step, step->from, false, &found, error);
+        return replace_file(&step, error);
+    return move(&step, from, false, &found, error);
+}
+
+/* New files come before old ones go, and the records last, one by one. */
+static bool go_together(const json_t *step, const json_t *next)
+{
+    const char *action = json_get_string(step, "action", "");
+
+    return !g_str_equal(action, "overwrite") &&
+           g_str_equal(action, json_get_string(next, "action", "overwrite"));
 }
 
 bool intent_carry_out(Attempt *attempt, GError **error)
 {
-    const json_t *item;
-    size_t index;
+    Stretch stretch = {attempt, json_object_get(attempt->intent, "steps"), 0};
 
-    json_array_foreach (json_object_get(attempt->intent, "steps"), index, item) {
-        g_autofree char *from = store_join(attempt->directory, json_get_string(item, "from", ""));
-        g_autofree char *to = store_join(attempt->staging.target, json_get_string(item, "to", ""));
-        g_autofree char *old = g_strdup_printf("%s/old-%zu", attempt->directory, index);
-        g_autofree char *intent = store_join(attempt->directory, INTENT);
-        const char *action = json_get_string(item, "action", "");
-        Step step = {attempt,
-                     filesystem_of(attempt),
-                     from,
-                     to,
-                     old,
-                     (uint64_t)json_get_integer(item, "id", 0),
-                     g_str_equal(action, "drop") ? intent : from};
-
-        if (!run_step(&step, action, error))
+    for (size_t end = 1; end <= json_array_size(stretch.steps); end++) {
+        if (go_together(json_array_get(stretch.steps, end - 1), json_array_get(stretch.steps, end)))
+            continue;
+        if (!attempt_try(attempt, end - stretch.first, run_step, &stretch, error))
             return false;
+        stretch.first = end;
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "clients/local/place.h"
+#include "core/disk.h"
 
 /* The disk starts on each piece of this size as it is written, so that little is left to sync. */
 #define WRITE_BACK_BYTES ((int64_t)4 << 20)
@@ -74,6 +75,27 @@ Source *local_read(Store *store, const char *path, int64_t offset, int64_t lengt
     *reader =
         (Reader){{reader_read, reader_free}, g_strdup(path), descriptor, offset, length, cancel};
     return &reader->source;
+}
+
+GString *local_read_all(Store *store, const char *path, size_t limit, GError **error)
+{
+    g_auto(Descriptor) file = local_open((LocalStore *)store, path, O_RDONLY | O_NONBLOCK);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct stat status;
+    gssize size = -1;
+
+    if (file >= 0 && fstat(file, &status) == 0) {
+        if ((size_t)status.st_size > limit || S_ISDIR(status.st_mode))
+            return fail_null(error,
+                             S_ISDIR(status.st_mode) ? LADLE_ERROR_DATA : LADLE_ERROR_TOO_LARGE,
+                             "%s is not a file of at most %zu bytes", path, limit);
+        g_string_set_size(text, (size_t)status.st_size);
+        size = disk_read(file, 0, text->str, text->len);
+    }
+    if (size >= 0)
+        return g_string_truncate(g_steal_pointer(&text), (size_t)size);
+    local_fail("read", path, error);
+    return NULL;
 }
 
 static void start_write_back(Writer *writer, int64_t end)

@@ -86,11 +86,11 @@ static GPtrArray *local_list(Store *store, const char *path, const char *after, 
 
 static bool local_make_directory(Filesystem *fs, const char *path, GError **error)
 {
-    g_auto(Descriptor) directory = local_make_directories((LocalStore *)fs, path);
-
-    if (directory < 0 && errno == ENOTDIR)
+    if (local_make_directories((LocalStore *)fs, path))
+        return true;
+    if (errno == ENOTDIR)
         return fail(error, LADLE_ERROR_CONFLICT, "cannot create %s: a file is in the way", path);
-    return directory >= 0 || local_fail("create", path, error);
+    return local_fail("create", path, error);
 }
 
 static bool rename_with(Filesystem *fs, const char *from, const char *to, unsigned flags,
@@ -131,6 +131,8 @@ static bool remove_tree(int parent, const char *name)
         return true;
     if (errno != EISDIR)
         return errno == ENOENT;
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return true;
 
     g_auto(Descriptor) directory =
         openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -216,6 +218,7 @@ static const StoreDriver store_driver = {
     .stat = local_stat,
     .list = local_list,
     .read = local_read,
+    .read_all = local_read_all,
     FILESYSTEM_PUBLISHING,
 };
 

@@ -244,10 +244,14 @@ static void *try_once(S3 *s3, S3Call *call, ReplyReader read, void *context, GEr
         g_autoptr(GError) cause = NULL;
 
         call->status = 0;
-        if ((call->witness && !see_witness(s3, call, error)) || !take_pass(s3, call, &pass, error))
+        if (!take_pass(s3, call, &pass, error))
             return NULL;
 
         g_autoptr(HttpExchange) exchange = start(s3, call, call->method, &pass);
+        /* After signing, so that the request expires however long a pause comes between. */
+        if (call->witness && !see_witness(s3, call, error))
+            return NULL;
+
         bool answered = http_await(exchange, &cause);
         call->repeated |= http_was_repeated(exchange);
         /* A server may refuse a body, and hang up, before it has all of it. */
@@ -309,7 +313,7 @@ HttpExchange *s3_send(S3 *s3, S3Call *call, GError **error)
 
 static void *read_body(const S3Call *call, HttpExchange **exchange, void *etag, GError **error)
 {
-    GString *body = http_read_all(*exchange, MAX_REPLY_BYTES, error);
+    GString *body = http_read_all(*exchange, call->reply_limit ?: MAX_REPLY_BYTES, error);
 
     if (body)
         *(char **)etag = g_strdup(http_header(*exchange, "ETag") ?: "");

@@ -7,9 +7,6 @@
 #include "clients/staging/protocol.h"
 #include "wire/http.h"
 
-/* Requests that are under way at once for one target. */
-#define S3_CONCURRENCY 12
-
 typedef struct {
     StagedStore staged;
     HttpClient *http;
@@ -38,6 +35,7 @@ typedef struct {
     bool on_bucket;             /* `path` is only for messages */
     const void *body;
     size_t body_size;
+    size_t reply_limit; /* in bytes, in place of the usual one; or 0 */
     const Cancel *cancel;
     /* Or NULL. An object that must be there just before each try, or it is LADLE_ERROR_NOT_FOUND.
      */

@@ -1,7 +1,6 @@
 /* Readies a change, and carries it out. A step is {"action","key",...}, where "key" is what follows
  * the target's own: "" or "/NAME". It has an "etag" to remove, or else an upload's other fields. */
 #include "clients/s3/publishing.h"
-#include "core/crew.h"
 
 /* The server copies several at once. */
 #define COPY_PART_BYTES ((int64_t)64 << 20)
@@ -125,7 +124,7 @@ static bool fill_uploads(Arrangement *arrangement, GError **error)
     g_autofree char *note = g_uuid_string_random();
 
     if (!multipart_begin(attempt, note, arrangement->fresh, attempt->cancel, error) ||
-        !crew_try(arrangement->pieces->len, S3_CONCURRENCY, send_piece, arrangement, error))
+        !attempt_try(attempt, arrangement->pieces->len, send_piece, arrangement, error))
         return false;
     for (guint i = 0; i < arrangement->pieces->len; i++) {
         const Piece *piece = &g_array_index(arrangement->pieces, Piece, i);
@@ -316,10 +315,10 @@ bool s3_intent_carry_out(Attempt *attempt, GError **error)
     g_autofree char *intent_path = store_join(attempt->directory, INTENT);
     Phase phase = {attempt, intent_path, PUBLISH, false};
 
-    if (!crew_try(count, S3_CONCURRENCY, run_step, &phase, error))
+    if (!attempt_try(attempt, count, run_step, &phase, error))
         return false;
     phase.action = REMOVE;
-    if (!crew_try(count, S3_CONCURRENCY, run_step, &phase, error))
+    if (!attempt_try(attempt, count, run_step, &phase, error))
         return false;
     phase.action = RECORD;
     return crew_try(count, 1, run_step, &phase, error);

@@ -6,6 +6,7 @@
 #include "core/crew.h"
 
 #define PAGE_KEYS 1000
+#define CHECKS_AT_ONCE 12
 
 typedef struct {
     S3 *s3;
@@ -14,7 +15,7 @@ typedef struct {
     const char *after; /* a name, or NULL */
     size_t page_keys;
     char *prefix, *token;
-    bool ended;
+    bool ended, found_keys;
 } Pager;
 
 static void pager_clear(Pager *pager)
@@ -43,6 +44,8 @@ static json_t *next_page(Pager *pager, GError **error)
 
     if (!page)
         return NULL;
+    pager->found_keys |= json_array_size(json_object_get(page, "Contents")) > 0 ||
+                         json_array_size(json_object_get(page, "CommonPrefixes")) > 0;
     pager->ended = !s3_xml_is_truncated(page);
     if (!pager->ended && (!token || g_strcmp0(token, pager->token) == 0))
         return fail_null(error, LADLE_ERROR_FAILED,
@@ -110,14 +113,19 @@ static bool is_directory(S3 *s3, const char *path, bool *exists, GError **error)
     return true;
 }
 
+/* For a directory with no key below it. */
+static bool accept_only_the_bucket(const S3 *s3, const char *path, GError **error)
+{
+    return (!*path && !*s3->root) || fail(error, LADLE_ERROR_NOT_FOUND, "%s does not exist",
+                                          *path ? path : "the store's root");
+}
+
 static bool require_directory(S3 *s3, const char *path, GError **error)
 {
     bool exists;
 
     return is_directory(s3, path, &exists, error) &&
-           (exists || (!*path && !*s3->root) ||
-            fail(error, LADLE_ERROR_NOT_FOUND, "%s does not exist",
-                 *path ? path : "the store's root"));
+           (exists || accept_only_the_bucket(s3, path, error));
 }
 
 static uint64_t id_of(const char *etag)
@@ -200,7 +208,7 @@ static bool add_directories(Listing *listing, GPtrArray *names, bool check, GErr
 {
     Candidates candidates = {&listing->pager, names};
 
-    if (check && !crew_try(names->len, S3_CONCURRENCY, check_candidate, &candidates, error))
+    if (check && !crew_try(names->len, CHECKS_AT_ONCE, check_candidate, &candidates, error))
         return false;
     for (guint i = 0; i < names->len; i++)
         if (is_wanted(listing, names->pdata[i]) &&
@@ -258,7 +266,11 @@ GPtrArray *s3_list(Store *store, const char *path, const char *after, size_t lim
         file_list_sort(entries);
     }
     pager_clear(&listing.pager);
-    if (!listed || (entries->len == 0 && !require_directory((S3 *)store, path, error)))
+    if (listed && entries->len == 0)
+        listed = after || listing.pager.found_keys
+                     ? require_directory((S3 *)store, path, error)
+                     : accept_only_the_bucket((S3 *)store, path, error);
+    if (!listed)
         return NULL;
     if (limit && entries->len > limit)
         g_ptr_array_set_size(entries, (int)limit);

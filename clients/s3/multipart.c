@@ -1,7 +1,6 @@
 #include "clients/s3/multipart.h"
 
 #include "clients/s3/xml.h"
-#include "core/crew.h"
 
 /* Stays with the object, and so tells which upload it came from. */
 #define TOKEN_HEADER "x-amz-meta-ladle-upload"
@@ -103,7 +102,7 @@ bool multipart_begin(Attempt *attempt, const char *note, json_t *uploads, const 
 
     return json_array_size(uploads) == 0 ||
            (multipart_write_note(attempt, note, uploads, error) &&
-            crew_try(json_array_size(uploads), S3_CONCURRENCY, begin_one, &beginning, error) &&
+            attempt_try(attempt, json_array_size(uploads), begin_one, &beginning, error) &&
             multipart_write_note(attempt, note, uploads, error));
 }
 

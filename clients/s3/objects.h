@@ -43,3 +43,4 @@ bool s3_stat(Store *store, const char *path, FileInfo *info, GError **error);
 GPtrArray *s3_list(Store *store, const char *path, const char *after, size_t limit, GError **error);
 Source *s3_read(Store *store, const char *path, int64_t offset, int64_t length,
                 const Cancel *cancel, GError **error);
+GString *s3_read_all(Store *store, const char *path, size_t limit, GError **error);

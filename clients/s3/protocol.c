@@ -1,6 +1,5 @@
 /* Marks, heartbeats and claims as conditional writes, and the removal of a staging. */
 #include "clients/s3/publishing.h"
-#include "core/crew.h"
 
 #define STATE "state"
 #define PROBE "probe"
@@ -271,7 +270,7 @@ static bool retire(Attempt *attempt, GError **error)
     json_object_foreach (objects, name, item)
         if (!g_str_equal(name, STATE))
             g_ptr_array_add(names, (char *)name);
-    return objects && crew_try(names->len, S3_CONCURRENCY, remove_object, &removal, error) &&
+    return objects && attempt_try(attempt, names->len, remove_object, &removal, error) &&
            (!attempt->claimed || release_claim(attempt, error)) &&
            (!json_object_get(objects, STATE) || s3_delete(s3, state, NULL, error));
 }

@@ -92,3 +92,11 @@ Source *s3_read(Store *store, const char *path, int64_t offset, int64_t length,
     reader_free(&reader->source);
     return NULL;
 }
+
+GString *s3_read_all(Store *store, const char *path, size_t limit, GError **error)
+{
+    g_autofree char *etag = NULL;
+
+    return s3_fetch((S3 *)store, &(S3Call){"read", "GET", path, .reply_limit = limit}, &etag,
+                    error);
+}

@@ -2,8 +2,7 @@
 
 #include "clients/s3/publishing.h"
 
-/* Targets at once; each has S3_CONCURRENCY requests. */
-#define TARGET_CONCURRENCY 4
+#define TARGET_CONCURRENCY 32
 
 static void s3_free(Store *store)
 {
@@ -26,6 +25,7 @@ static const StoreDriver driver = {
     .stat = s3_stat,
     .list = s3_list,
     .read = s3_read,
+    .read_all = s3_read_all,
     STAGED_PUBLISHING,
     .create = s3_create,
     .is_bound = s3_is_bound,
@@ -63,6 +63,7 @@ Store *s3_store_new(const StoreSettings *settings, GError **error)
                .condition_mutex = PTHREAD_MUTEX_INITIALIZER};
     site = (Site){0};
     store_init(&s3->staged.store, &driver, "s3", settings);
+    s3->staged.store.deletes_late = true;
     staged_store_init(&s3->staged, &s3_protocol, TARGET_CONCURRENCY);
     return &s3->staged.store;
 }

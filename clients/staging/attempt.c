@@ -1,12 +1,14 @@
 #include "clients/staging/attempt.h"
 
 #include "clients/staging/owner.h"
-#include "core/crew.h"
 #include "core/log.h"
 
 /* Leaves room for the prefix within the 255 bytes of a name. */
 #define MAX_PLAIN_NAME 240
 #define MAX_INTENT_BYTES ((int64_t)256 << 20)
+/* For one attempt. Beside many others, it gets a thread for every so many of its requests. */
+#define MAX_THREADS 12
+#define JOBS_PER_THREAD 8
 
 typedef struct {
     Attempt *const *attempts;
@@ -36,6 +38,7 @@ Attempt *attempt_new(Store *store, const char *target, const char *name)
         .protocol = ((StagedStore *)store)->protocol,
         .control = control,
         .directory = store_join(control, name),
+        .among = 1,
         .claimed = true,
     };
     return attempt;
@@ -125,8 +128,18 @@ bool attempts_each(Attempt *const *attempts, size_t count, AttemptFunction funct
 {
     Sweep sweep = {attempts, function, context};
 
-    return count == 0 || crew_try(count, ((StagedStore *)attempts[0]->staging.store)->concurrency,
-                                  sweep_one, &sweep, error);
+    for (size_t i = 0; i < count; i++)
+        attempts[i]->among = count;
+    return count == 0 ||
+           crew_try(count, attempts[0]->staging.store->concurrency, sweep_one, &sweep, error);
+}
+
+bool attempt_try(const Attempt *attempt, size_t jobs, CrewJob work, void *context, GError **error)
+{
+    size_t concurrency = attempt->staging.store->concurrency;
+    size_t wanted = MAX(concurrency / attempt->among, jobs / JOBS_PER_THREAD);
+
+    return crew_try(jobs, MIN(wanted, MIN(concurrency / 2, MAX_THREADS)), work, context, error);
 }
 
 Staging *staged_open(Store *store, const char *target, const char *run_id, const Cancel *cancel,

@@ -61,25 +61,38 @@ static GStrv await_beat(Heartbeat *heartbeat)
     return g_strdupv((char **)paths);
 }
 
-static void *beat(void *argument)
+typedef struct {
+    StagedStore *store;
+    GStrv paths;
+} Beat;
+
+/* Only a store that is away ends the beat. */
+static bool touch_one(void *context, size_t index, GError **error)
+{
+    const Beat *beat = context;
+    g_autoptr(GError) cause = NULL;
+
+    beat->store->protocol->touch(&beat->store->store, beat->paths[index], &cause);
+    if (!error_is(cause, LADLE_ERROR_UNAVAILABLE))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+static void *keep_beating(void *argument)
 {
     Heartbeat *heartbeat = argument;
+    Beat beat = {heartbeat->store, NULL};
 
-    for (GStrv paths; (paths = await_beat(heartbeat)); g_strfreev(paths)) {
-        g_autoptr(GError) error = NULL;
-
-        for (char **path = paths; *path && !error_is(error, LADLE_ERROR_UNAVAILABLE); path++) {
-            g_clear_error(&error);
-            heartbeat->store->protocol->touch(&heartbeat->store->store, *path, &error);
-        }
-    }
+    for (; (beat.paths = await_beat(heartbeat)); g_strfreev(beat.paths))
+        crew_try(g_strv_length(beat.paths), beat.store->store.concurrency, touch_one, &beat, NULL);
     return NULL;
 }
 
 void staged_store_init(StagedStore *store, const Protocol *protocol, size_t concurrency)
 {
     store->protocol = protocol;
-    store->concurrency = concurrency;
+    store->store.concurrency = concurrency;
     store->heartbeat = g_new(Heartbeat, 1);
     *store->heartbeat = (Heartbeat){
         .store = store,
@@ -113,7 +126,7 @@ char *owner_begin(Store *store, const char *control, const char *run_id)
     g_hash_table_add(own_attempts, g_strdup(attempt));
     g_hash_table_add(heartbeat->paths, store_join(control, attempt));
     if (!heartbeat->started)
-        heartbeat->thread = thread_start(beat, heartbeat);
+        heartbeat->thread = thread_start(keep_beating, heartbeat);
     heartbeat->started = true;
     return attempt;
 }

@@ -9,6 +9,7 @@
  * A staging also has a heartbeat, and a mark that moves once, from "open": see commit.c. */
 #pragma once
 
+#include "core/crew.h"
 #include "core/store_driver.h"
 
 #define CLAIM "claim"
@@ -31,6 +32,7 @@ typedef struct {
      * as staging_describe gives them, and only the leader lists the others. */
     json_t *intent;
     GHashTable *unsynced; /* what Protocol.prepare leaves to Protocol.sync; or NULL */
+    size_t among;         /* how many attempts are being worked on, itself included */
     bool claimed;         /* perhaps */
     bool shared;          /* its mark may have moved, so that others may act on it */
     bool retired;
@@ -83,13 +85,15 @@ typedef struct Protocol {
 typedef struct {
     Store store;
     const Protocol *protocol;
-    size_t concurrency; /* how many targets to work on at once */
     struct Heartbeat *heartbeat;
 } StagedStore;
 
 /* For after store_init, and before the struct is freed. */
 void staged_store_init(StagedStore *store, const Protocol *protocol, size_t concurrency);
 void staged_store_clear(StagedStore *store);
+
+/* As crew_try, for requests of one attempt that do not depend on each other. */
+bool attempt_try(const Attempt *attempt, size_t jobs, CrewJob work, void *context, GError **error);
 
 bool staged_recover(Store *store, const char *target, const char *dead_run, GError **error);
 Staging *staged_open(Store *store, const char *target, const char *run_id, const Cancel *cancel,

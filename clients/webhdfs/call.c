@@ -157,7 +157,7 @@ static HttpExchange *redirected(Webhdfs *hdfs, Call *call, const Tries *tries, H
     return follow(hdfs, call, http_location(first), has_body, error);
 }
 
-static json_t *call_once(Webhdfs *hdfs, Call *call, Tries *tries, GError **error)
+static GString *call_once(Webhdfs *hdfs, Call *call, Tries *tries, size_t limit, GError **error)
 {
     g_autoptr(HttpExchange) first = ask_namenode(hdfs, call, tries, error);
     g_autoptr(HttpExchange) second = NULL;
@@ -166,16 +166,7 @@ static json_t *call_once(Webhdfs *hdfs, Call *call, Tries *tries, GError **error
                    (!(second = redirected(hdfs, call, tries, first, false, error)) ||
                     !await_status(hdfs, call, second, "DataNode", 200, 200, NULL, error))))
         return NULL;
-
-    g_autoptr(GString) body = http_read_all(second ?: first, MAX_REPLY_BYTES, error);
-    if (!body)
-        return NULL;
-
-    json_t *reply = body->len ? json_loadb(body->str, body->len, 0, NULL) : json_object();
-    return reply ? reply
-                 : fail_null(error, LADLE_ERROR_FAILED,
-                             "the reply is not JSON; check that the store's URL has the "
-                             "NameNode's HTTP port, usually 9870");
+    return http_read_all(second ?: first, limit, error);
 }
 
 /* A standby shows that the cluster lives and that a failover may be under way. */
@@ -232,18 +223,35 @@ static bool try_again(Webhdfs *hdfs, Tries *tries, Call *call, GError **cause)
     return false;
 }
 
-json_t *webhdfs_call(Webhdfs *hdfs, Call *call, GError **error)
+GString *webhdfs_fetch(Webhdfs *hdfs, Call *call, size_t limit, GError **error)
 {
     g_auto(Tries) tries = {0};
     GError *cause = NULL;
 
     do {
-        json_t *reply = call_once(hdfs, call, &tries, &cause);
-        if (reply)
-            return reply;
+        GString *body = call_once(hdfs, call, &tries, limit, &cause);
+        if (body)
+            return body;
     } while (try_again(hdfs, &tries, call, &cause));
     fail_call(call, cause, error);
     return NULL;
+}
+
+json_t *webhdfs_call(Webhdfs *hdfs, Call *call, GError **error)
+{
+    g_autoptr(GString) body = webhdfs_fetch(hdfs, call, MAX_REPLY_BYTES, error);
+
+    if (!body)
+        return NULL;
+
+    json_t *reply = body->len ? json_loadb(body->str, body->len, 0, NULL) : json_object();
+    if (!reply)
+        fail_call(call,
+                  g_error_new(LADLE_ERROR, LADLE_ERROR_FAILED,
+                              "the reply is not JSON; check that the store's URL has the "
+                              "NameNode's HTTP port, usually 9870"),
+                  error);
+    return reply;
 }
 
 HttpExchange *webhdfs_transfer(Webhdfs *hdfs, Call *call, bool has_body, GError **error)

@@ -1,6 +1,8 @@
 /* One WebHDFS operation: its URL, its retries, and its way from NameNode to NameNode. */
 #pragma once
 
+#include <pthread.h>
+
 #include "clients/filesystem/filesystem.h"
 #include "wire/http.h"
 
@@ -27,11 +29,13 @@ typedef struct {
     char file_permission[4], directory_permission[4];
     char *replication, *block_size; /* NULL leaves them to the server */
 
-    atomic_uint active;          /* which of the servers to ask first */
-    _Atomic gint64 gave_up_at;   /* when a call last stopped waiting; monotonic */
-    _Atomic int64_t block_bytes; /* of new files; 0 until asked */
-    atomic_bool lacks_batches;   /* LISTSTATUS_BATCH came with Hadoop 2.8 */
-    atomic_int renames;          /* one of Renames */
+    atomic_uint active;             /* which of the servers to ask first */
+    _Atomic gint64 gave_up_at;      /* when a call last stopped waiting; monotonic */
+    _Atomic int64_t block_bytes;    /* of new files; 0 until asked */
+    atomic_bool lacks_batches;      /* LISTSTATUS_BATCH came with Hadoop 2.8 */
+    atomic_bool other_checksums;    /* some file's was not of the kind that we can compute */
+    pthread_rwlock_t small_uploads; /* see send_small */
+    atomic_int renames;             /* one of Renames */
 } Webhdfs;
 
 typedef enum {
@@ -66,6 +70,9 @@ void webhdfs_add_parameter(GString *url, const char *name, const char *value);
 /* Gives the JSON reply, or an empty object. A redirect to a DataNode is followed. */
 json_t *webhdfs_call(Webhdfs *hdfs, Call *call, GError **error);
 
+/* The same, giving the body as it is. */
+GString *webhdfs_fetch(Webhdfs *hdfs, Call *call, size_t limit, GError **error);
+
 /* Asks the NameNode, and starts the request to the DataNode that it names. HttpFS sends a
  * file at once.  */
 HttpExchange *webhdfs_transfer(Webhdfs *hdfs, Call *call, bool has_body, GError **error);
@@ -85,4 +92,5 @@ char *webhdfs_token_find(const Webhdfs *hdfs, const char *path, bool meant, GErr
 /* In transfer.c. */
 Source *webhdfs_read(Store *store, const char *path, int64_t offset, int64_t length,
                      const Cancel *cancel, GError **error);
+GString *webhdfs_read_all(Store *store, const char *path, size_t limit, GError **error);
 FileWriter *webhdfs_create(Filesystem *fs, const char *path, const Cancel *cancel, GError **error);

@@ -126,14 +126,14 @@ bool hdfs_checksum_applies(const HdfsChecksum *checksum, const json_t *status)
             checksum->total <= MIN(block_bytes, checksum->block_bytes));
 }
 
-bool hdfs_checksum_differs(HdfsChecksum *checksum, const json_t *reported)
+ChecksumMatch hdfs_checksum_compare(HdfsChecksum *checksum, const json_t *reported)
 {
     static const uint8_t zeros[MD5_BYTES];
     GByteArray *digests = checksum->digests;
 
     if (!g_pattern_match_simple("MD5-of-*MD5-of-512CRC32C",
                                 json_get_string(reported, "algorithm", "")))
-        return false;
+        return CHECKSUM_OTHER_KIND;
     if (checksum->total % CHUNK_BYTES)
         end_chunk(checksum);
     if (checksum->total % checksum->block_bytes)
@@ -145,5 +145,6 @@ bool hdfs_checksum_differs(HdfsChecksum *checksum, const json_t *reported)
     /* The value is two sizes and the digest, in hex, perhaps with zeros after it. */
     g_autofree char *ours =
         g_compute_checksum_for_data(G_CHECKSUM_MD5, digests->data, digests->len);
-    return !strstr(json_get_string(reported, "bytes", ""), ours);
+    return strstr(json_get_string(reported, "bytes", ""), ours) ? CHECKSUM_SAME
+                                                                : CHECKSUM_DIFFERENT;
 }

@@ -14,5 +14,11 @@ void hdfs_checksum_add(HdfsChecksum *checksum, const void *data, size_t size);
 /* Whether the file with this FileStatus has a checksum that could equal ours. */
 bool hdfs_checksum_applies(const HdfsChecksum *checksum, const json_t *status);
 
-/* Ends the checksum. True if the FileChecksum object is of the same kind and has another value. */
-bool hdfs_checksum_differs(HdfsChecksum *checksum, const json_t *reported);
+typedef enum {
+    CHECKSUM_SAME,
+    CHECKSUM_DIFFERENT,
+    CHECKSUM_OTHER_KIND
+} ChecksumMatch;
+
+/* Ends the checksum, and compares it with a FileChecksum object. Only once. */
+ChecksumMatch hdfs_checksum_compare(HdfsChecksum *checksum, const json_t *reported);

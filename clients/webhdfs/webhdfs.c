@@ -225,6 +225,7 @@ static const StoreDriver store_driver = {
     .stat = webhdfs_stat,
     .list = webhdfs_list,
     .read = webhdfs_read,
+    .read_all = webhdfs_read_all,
     FILESYSTEM_PUBLISHING,
 };
 
@@ -238,13 +239,14 @@ static const FilesystemDriver filesystem_driver = {
     .touch = webhdfs_touch,
     .imitate = webhdfs_imitate,
     .removes_atomically = true,
-    .concurrency = 8,
+    .concurrency = 32,
 };
 
 Store *webhdfs_store_new(const StoreSettings *settings, GError **error)
 {
     Webhdfs *hdfs = g_new0(Webhdfs, 1);
 
+    pthread_rwlock_init(&hdfs->small_uploads, NULL);
     store_init(&hdfs->fs.store, &store_driver, "webhdfs", settings);
     filesystem_init(&hdfs->fs, &filesystem_driver);
     if (webhdfs_configure(hdfs, settings, error))
