@@ -5,8 +5,11 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/request.h"
+#include "core/crew.h"
 #include "formats/avro/schema.h"
 #include "formats/sequencefile/java_class.h"
+
+#define READS_AT_ONCE 16
 
 static bool write_file(const Arguments *arguments, const char *name, const char *suffix,
                        const char *text, GError **error)
@@ -86,37 +89,65 @@ bool command_codegen(const Arguments *arguments, GError **error)
            write_java_class(arguments, for_java, &options, error);
 }
 
-static bool write_class_of_import(Backend *backend, const json_t *request, const json_t *table,
-                                  GError **error)
-{
-    g_autoptr(json_t) manifest = backend_read_manifest(backend, request, table, error);
-    const char *name = json_get_string(manifest, "table", NULL);
-    g_autoptr(Schema) schema =
-        manifest ? schema_from_json(json_object_get(manifest, "columns"), name, error) : NULL;
-    FormatOptions options = options_of(request);
+/* What an import left in a table's directory: its manifest, or its Avro schema. */
+typedef struct {
+    json_t *manifest;
+    char *schema;
+    GError *error;
+} Record;
 
-    return schema && write_java_class(backend->arguments, schema, &options, error);
-}
+typedef struct {
+    Backend *backend;
+    const json_t *request, *tables;
+    bool is_avro;
+    Record *records;
+} Harvest;
 
-static bool copy_schema_of_import(Backend *backend, const json_t *request, const json_t *table,
-                                  GError **error)
+static bool fetch_record(void *context, size_t index, GError **error)
 {
+    const Harvest *harvest = context;
+    const json_t *table = json_array_get(harvest->tables, index);
     g_autofree char *path =
         g_build_path("/", json_get_string(table, "target", ""), "_schema.avsc", NULL);
-    g_autofree char *text = backend->read_text(backend, request, path, error);
+    Backend *backend = harvest->backend;
+    Record *record = &harvest->records[index];
 
-    return text && write_avro_schema(backend->arguments, text, error);
+    if (harvest->is_avro)
+        record->schema = backend->read_text(backend, harvest->request, path, &record->error);
+    else
+        record->manifest = backend_read_manifest(backend, harvest->request, table, &record->error);
+    return true;
 }
 
-void codegen_after_import(Backend *backend, const json_t *request, const json_t *table)
+static bool write_class_of_import(const Arguments *arguments, const json_t *request,
+                                  const json_t *manifest, GError **error)
+{
+    const char *name = json_get_string(manifest, "table", NULL);
+    g_autoptr(Schema) schema = schema_from_json(json_object_get(manifest, "columns"), name, error);
+    FormatOptions options = options_of(request);
+
+    return schema && write_java_class(arguments, schema, &options, error);
+}
+
+void codegen_after_import(Backend *backend, const json_t *request, const json_t *tables)
 {
     const char *format = json_get_string(request, "format", "");
-    g_autoptr(GError) error = NULL;
+    size_t count = json_array_size(tables);
+    g_autofree Record *records = g_new0(Record, count);
+    Harvest harvest = {backend, request, tables, g_str_equal(format, "avro"), records};
 
-    if (g_str_equal(format, "avro"))
-        copy_schema_of_import(backend, request, table, &error);
-    if (g_str_equal(format, "sequencefile"))
-        write_class_of_import(backend, request, table, &error);
-    if (error)
-        console_warn("the import succeeded, but left no file in --outdir: %s", error->message);
+    if (harvest.is_avro || g_str_equal(format, "sequencefile"))
+        crew_try(count, READS_AT_ONCE, fetch_record, &harvest, NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *schema = records[i].schema;
+        g_autoptr(json_t) manifest = records[i].manifest;
+        g_autoptr(GError) error = records[i].error;
+
+        if (schema)
+            write_avro_schema(backend->arguments, schema, &error);
+        if (manifest)
+            write_class_of_import(backend->arguments, request, manifest, &error);
+        if (error)
+            console_warn("the import succeeded, but left no file in --outdir: %s", error->message);
+    }
 }

@@ -3,6 +3,6 @@
 
 #include "cli/backend.h"
 
-/* Writes the one that the format of an imported table needs. `table` is its part of the run. The
+/* Writes the one that the format needs, for each of the `tables` of a run's report. The
  * data is published by now, so a failure is only a warning. */
-void codegen_after_import(Backend *backend, const json_t *request, const json_t *table);
+void codegen_after_import(Backend *backend, const json_t *request, const json_t *tables);

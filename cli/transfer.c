@@ -56,9 +56,9 @@ static bool finish_tables(Backend *backend, const json_t *request, const json_t 
     size_t index;
     json_t *table;
 
+    if (backend->arguments->command->bit != FOR_EXPORT)
+        codegen_after_import(backend, request, json_object_get(report, "tables"));
     json_array_foreach (json_object_get(report, "tables"), index, table) {
-        if (backend->arguments->command->bit != FOR_EXPORT)
-            codegen_after_import(backend, request, table);
         if (argument(backend->arguments, "validate") &&
             !validate_table(backend, request, table, error))
             return false;

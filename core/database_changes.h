@@ -98,4 +98,7 @@ typedef struct ChangeOps {
      */
     bool (*prune)(Session *session, const Selection *selection, const EntryRun *runs, size_t count,
                   const char *from, const char *to, GError **error);
+
+    /* Whether several sessions may survey at once, and not take each other for writers. */
+    bool side_by_side;
 } ChangeOps;

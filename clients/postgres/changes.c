@@ -159,4 +159,5 @@ const ChangeOps pg_change_ops = {
     .shadow_script = pg_shadow_script,
     .find_shadow = pg_find_shadow,
     .prune = pg_prune_shadow,
+    .side_by_side = true,
 };

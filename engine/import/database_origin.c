@@ -1,6 +1,7 @@
 /* Tables and queries of one database, read from one snapshot. */
 #include "core/value_text.h"
 #include "engine/import/origin.h"
+#include "engine/import/refreshes.h"
 #include "engine/import/table_list.h"
 #include "engine/sync/captures.h"
 #include "engine/sync/sync.h"
@@ -72,7 +73,6 @@ static bool describe(Origin *origin, GError **error)
 {
     DatabaseOrigin *self = (DatabaseOrigin *)origin;
     guint count = origin->tables->len;
-    g_autoptr(GPtrArray) selections = g_ptr_array_new();
 
     self->selections = g_new(Selection, count);
     for (guint i = 0; i < count; i++) {
@@ -80,15 +80,9 @@ static bool describe(Origin *origin, GError **error)
 
         self->selections[i] = selection_of(self, table);
         table->origin_state = &self->selections[i];
-        g_ptr_array_add(selections, table->origin_state);
-
-        GError *cause = NULL;
-        if (json_object_get(table->request, "incremental") &&
-            !(table->sync = sync_open(table, self->store, self->session, table->origin_state,
-                                      selections, &cause)))
-            import_table_fail(table, cause);
     }
 
+    g_autoptr(GPtrArray) selections = refreshes_open(origin, self->store, self->session);
     self->session->readers = (int)origin->workers;
     syncs_join(origin->tables, origin->dry_run);
     self->snapshot = self->scan->open(self->session, (Selection **)selections->pdata,

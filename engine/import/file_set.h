@@ -15,7 +15,7 @@ typedef struct {
     json_t *files;          /* gets each finished file, as publication_add_files takes it */
     int64_t *bytes_written; /* is added to as they go out */
     size_t part;            /* as for publication_upload_part */
+    bool skips_empty;       /* or else, with no rows, it still writes one file */
 } FileSetSpec;
 
-/* With no rows, it still writes one file. */
 BatchWriter *file_set_new(const FileSetSpec *spec, GError **error);

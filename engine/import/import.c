@@ -1,5 +1,6 @@
 /* Imports, as an Operation. */
 #include "engine/hive/import.h"
+#include "core/crew.h"
 #include "engine/hbase/origin.h"
 #include "engine/import/request.h"
 #include "engine/import/run.h"
@@ -32,17 +33,27 @@ static Origin *open_origin(const Resources *resources, const json_t *request, bo
     return origin;
 }
 
-static bool check_targets(const Origin *origin, Store *store, GError **error)
-{
-    for (guint i = 0; i < origin->tables->len; i++) {
-        const ImportTable *table = origin->tables->pdata[i];
-        PublicationSpec spec = import_table_publication(table, NULL, NULL);
+typedef struct {
+    const GPtrArray *tables;
+    Store *store;
+} Targets;
 
-        if (!table->outlet && !hive_import_may_be_unfinished(table, store) &&
-            !publication_check(store, &spec, error))
-            return fail_within(error, "cannot import %s: ", table->label);
-    }
-    return true;
+static bool check_target(void *context, size_t index, GError **error)
+{
+    const Targets *targets = context;
+    const ImportTable *table = targets->tables->pdata[index];
+    PublicationSpec spec = import_table_publication(table, NULL, NULL);
+
+    return table->outlet || hive_import_may_be_unfinished(table, targets->store) ||
+           publication_check(targets->store, &spec, error) ||
+           fail_within(error, "cannot import %s: ", table->label);
+}
+
+static void check_targets(const Origin *origin, Store *store, GError **error)
+{
+    Targets targets = {origin->tables, store};
+
+    crew_try(origin->tables->len, store->concurrency, check_target, &targets, error);
 }
 
 static bool preflight(const Resources *resources, const json_t *request, GError **error)

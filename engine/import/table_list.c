@@ -2,12 +2,16 @@
 
 #include "engine/import/request.h"
 
+/* For more names than this, one list of all tables is quicker than a look-up for each. */
+#define MAX_LOOKUPS 16
+
 typedef struct {
     Session *session;
     const CatalogOps *catalog;
     char *default_schema;
     GPtrArray *tables;
     GHashTable *named; /* the labels of the tables that the request names one by one */
+    json_t *spelled;   /* see list_spellings; or NULL */
 } Listing;
 
 static bool is_glob(const char *name)
@@ -55,6 +59,43 @@ static ImportTable *add_table(Listing *listing, json_t *request, const json_t *e
     return table;
 }
 
+/* From each exact spelling to its table: [SCHEMA][NAME], where the schema "" has those that need
+ * none. A spelling that two tables share leads to null. */
+static json_t *list_spellings(const Listing *listing, GError **error)
+{
+    g_autoptr(json_t) entries = listing->catalog->list_tables(listing->session, NULL, error);
+    json_t *spelled = entries ? json_pack("{s:{}}", "") : NULL;
+    json_t *alone = json_object_get(spelled, "");
+    size_t index;
+    json_t *entry;
+
+    json_array_foreach (entries, index, entry) {
+        const char *schema = json_get_string(entry, "schema", "");
+        const char *name = json_get_string(entry, "name", "");
+        g_autofree char *label = qualified_name(entry, "name");
+
+        if (json_get_boolean(entry, "visible", false))
+            json_object_set(alone, name, json_object_get(alone, name) ? json_null() : entry);
+        if (!*schema)
+            continue;
+        json_object_set(alone, label, json_object_get(alone, label) ? json_null() : entry);
+        if (!json_object_get(spelled, schema))
+            json_object_set_new(spelled, schema, json_object());
+        json_object_set(json_object_get(spelled, schema), name, entry);
+    }
+    return spelled;
+}
+
+static json_t *find_table(const Listing *listing, const char *schema, const char *name,
+                          GError **error)
+{
+    json_t *entry = json_object_get(json_object_get(listing->spelled, schema ?: ""), name);
+
+    return json_is_object(entry)
+               ? json_incref(entry)
+               : listing->catalog->find_table(listing->session, schema, name, error);
+}
+
 static ImportTable *add_named(Listing *listing, json_t *request, GError **error)
 {
     const char *name = json_get_string(request, "table", NULL);
@@ -62,8 +103,8 @@ static ImportTable *add_named(Listing *listing, json_t *request, GError **error)
     if (!name)
         return add_table(listing, request, NULL, false, error);
 
-    g_autoptr(json_t) entry = listing->catalog->find_table(
-        listing->session, json_get_string(request, "schema", NULL), name, error);
+    g_autoptr(json_t) entry =
+        find_table(listing, json_get_string(request, "schema", NULL), name, error);
     if (!entry)
         return NULL;
     g_hash_table_add(listing->named, qualified_name(entry, "name"));
@@ -113,7 +154,11 @@ static bool add_entries(Listing *listing, const json_t *request, GError **error)
     const json_t *entries = json_object_get(request, "tables");
     size_t index;
     json_t *entry;
+    g_autoptr(json_t) spelled = NULL;
 
+    if (json_array_size(entries) > MAX_LOOKUPS &&
+        !(listing->spelled = spelled = list_spellings(listing, error)))
+        return false;
     for (int globs = 0; globs < 2; globs++) {
         json_array_foreach (entries, index, entry) {
             g_autoptr(json_t) own = import_request_for_entry(request, entry);
@@ -192,10 +237,13 @@ GPtrArray *table_list_resolve(Session *session, const json_t *request, json_t *w
                               GError **error)
 {
     const CatalogOps *catalog = session->database->driver->catalog;
-    g_autofree char *default_schema = catalog->default_schema(session, error);
+    bool needs_schema =
+        json_object_get(request, "tables") || strchr(json_get_string(request, "table", ""), '.');
+    g_autofree char *default_schema =
+        needs_schema ? catalog->default_schema(session, error) : g_strdup("");
     g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)import_table_free);
     g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Listing listing = {session, catalog, default_schema, tables, named};
+    Listing listing = {session, catalog, default_schema, tables, named, NULL};
     size_t index;
     json_t *glob;
 

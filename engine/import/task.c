@@ -1,5 +1,8 @@
 #include "engine/import/task.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "core/log.h"
 #include "engine/hive/profile.h"
 #include "engine/import/file_set.h"
@@ -14,7 +17,33 @@ typedef struct {
     int64_t bytes_written;
     int64_t rows_reported, bytes_reported;
     bool handed_over; /* see PartitionWriterSpec */
+    bool has_turn;
 } Attempt;
+
+/* Passes rows on, and leaves finishing to its maker. */
+typedef struct {
+    BatchWriter base;
+    BatchWriter *inner;
+} OpenEnded;
+
+static bool pass_on(BatchWriter *writer, Batch *batch, GError **error)
+{
+    BatchWriter *inner = ((OpenEnded *)writer)->inner;
+
+    return inner->write(inner, batch, error);
+}
+
+static bool leave_open(BatchWriter *writer, GError **error)
+{
+    return true;
+}
+
+static void yield_turn(Attempt *attempt)
+{
+    if (attempt->has_turn)
+        sem_post(attempt->task->turns);
+    attempt->has_turn = false;
+}
 
 static void report_progress(void *context, size_t rows)
 {
@@ -71,6 +100,8 @@ static BatchWriter *open_files(Attempt *attempt, json_t *files, Loss *losses, GE
         .files = files,
         .bytes_written = &attempt->bytes_written,
         .part = table->sync ? 0 : attempt->task->part,
+        .skips_empty = attempt->task->publication &&
+                       publication_spec(attempt->task->publication)->mode == MODE_APPEND,
     };
 
     if (outlet_takes_rows(table->outlet))
@@ -96,9 +127,21 @@ static json_t *attempt_range(Attempt *attempt, GError **error)
                                    &task->table->options,
                                    json_object_get(task->table->request, "hive"))
                : NULL;
-    Pump pump = {reader, writer, task->cancel, losses, stop_at_fault, report_progress, attempt};
 
-    if (!writer || !pump_run(&pump, error))
+    if (!writer)
+        return NULL;
+
+    OpenEnded open = {*writer, writer};
+    open.base.write = pass_on;
+    open.base.finish = leave_open;
+    Pump pump = {reader, &open.base, task->cancel, losses, stop_at_fault, report_progress, attempt};
+    if (!pump_run(&pump, error))
+        return NULL;
+    if (task->yields_early) {
+        g_clear_pointer(&reader, batch_reader_free);
+        yield_turn(attempt);
+    }
+    if (!writer->finish(writer, error))
         return NULL;
     report_progress(attempt, 0);
     for (size_t i = 0; i < written->count; i++)
@@ -118,10 +161,14 @@ bool import_await_retry(const char *what, size_t retries, const Cancel *cancel, 
 json_t *import_task_run(const ImportTask *task, GError **error)
 {
     for (size_t retries = 0;; retries++) {
-        Attempt attempt = {.task = task};
+        Attempt attempt = {.task = task, .has_turn = task->turns};
         g_autoptr(GError) cause = NULL;
-        json_t *files = attempt_range(&attempt, &cause);
 
+        if (task->turns && (retries > 0 || !task->has_turn))
+            TEMP_FAILURE_RETRY(sem_wait(task->turns));
+
+        json_t *files = attempt_range(&attempt, &cause);
+        yield_turn(&attempt);
         if (files)
             return files;
         run_table_advance(task->report, -attempt.rows_reported, -attempt.bytes_reported);

@@ -1,6 +1,8 @@
 /* One range of one table, from its origin into staged files. */
 #pragma once
 
+#include <semaphore.h>
+
 #include "engine/import/origin.h"
 #include "engine/run.h"
 
@@ -12,6 +14,11 @@ typedef struct {
     RunTable *report;
     const Cancel *cancel;
     size_t part; /* the range's place among the table's, from 1; or 0 */
+    /* May be NULL. Limits how many tasks read at once: each attempt takes a turn, but for the first
+     * if the caller `has_turn` already, and gives it back. */
+    sem_t *turns;
+    bool has_turn;
+    bool yields_early; /* gives it back once the rows are read, before the store has the file */
 } ImportTask;
 
 /* Gives the finished files, as publication_add_files takes them. When a connection or an upload is

@@ -10,6 +10,9 @@
 #define MAX_PARTITIONS 50000
 #define MAX_SPILLS 64
 #define WRITING_THREADS 4
+/* Partitions this small wait only for the store. */
+#define SMALL_BYTES (64 << 10)
+#define SMALL_WRITING_THREADS 16
 /* Of spills. A larger partition is written in pieces, side by side. */
 #define PIECE_BYTES ((int64_t)256 << 20)
 
@@ -153,6 +156,20 @@ static bool check_partition_count(size_t count, GError **error)
                 MAX_PARTITIONS);
 }
 
+static size_t writing_threads(const GArray *pieces)
+{
+    for (guint i = 0; i < pieces->len; i++) {
+        const Piece *piece = &g_array_index(pieces, Piece, i);
+        int64_t bytes = 0;
+
+        for (size_t k = 0; k < piece->count; k++)
+            bytes += piece->groups[k]->bytes;
+        if (bytes > SMALL_BYTES)
+            return WRITING_THREADS;
+    }
+    return SMALL_WRITING_THREADS;
+}
+
 static bool write_spills(const PartitionWriterSpec *spec, Spill *const *spills, size_t count,
                          GError **error)
 {
@@ -166,7 +183,7 @@ static bool write_spills(const PartitionWriterSpec *spec, Spill *const *spills, 
     Drain drain = {spec, pieces, {.parent = spec->files.cancel}, PTHREAD_MUTEX_INITIALIZER, NULL};
     if (!check_partition_count(pieces->len, error))
         return false;
-    crew_run(&(Crew){pieces->len, WRITING_THREADS, write_piece, NULL, &drain});
+    crew_run(&(Crew){pieces->len, writing_threads(pieces), write_piece, NULL, &drain});
     for (guint i = 0; i < pieces->len; i++) {
         g_autoptr(json_t) files = g_array_index(pieces, Piece, i).files;
         json_array_extend(spec->files.files, files);

@@ -1,7 +1,9 @@
 #include "engine/publish/publish.h"
 
+#include "core/crew.h"
 #include "core/log.h"
 #include "core/threads.h"
+#include "engine/publish/removed.h"
 #include "engine/publish/target.h"
 #include "formats/avro/schema.h"
 
@@ -10,57 +12,89 @@
 struct Publication {
     Store *store;
     PublicationSpec spec;
-    Staging *staging;
-    pthread_mutex_t mutex; /* guards `added` */
+    const Cancel *cancel;
+    pthread_mutex_t mutex; /* guards the next two */
+    Staging *staging;      /* see staging_of */
     json_t *added;
-    json_t *files; /* the same, as the manifest lists them */
+    json_t *files;       /* the same, as the manifest lists them */
+    bool names_in_doubt; /* some may have to be avoided: see removed.h */
     const Manifest *base;
     json_t *incremental, *removed; /* NULL unless it is a refresh */
 };
+
+static bool check_target(Store *store, const PublicationSpec *spec, TargetState *state,
+                         GError **error)
+{
+    if (spec->found)
+        return target_check_like_manifest(spec, spec->found, error);
+    /* A target with a manifest passed the second check when it was made. */
+    return target_inspect(store, spec, state, error) &&
+           (state->manifest || target_check_outside_tables(store, spec->target, error));
+}
 
 bool publication_check(Store *store, const PublicationSpec *spec, GError **error)
 {
     g_auto(TargetState) state = {0};
 
-    /* A target with a manifest passed the second check when it was made. */
-    return target_inspect(store, spec, &state, error) &&
-           (state.manifest || target_check_outside_tables(store, spec->target, error));
+    return check_target(store, spec, &state, error);
 }
 
-/* `staging` may be NULL, which is then the result. */
-static Publication *publication_new(Store *store, const PublicationSpec *spec, Staging *staging)
+static Publication *publication_new(Store *store, const PublicationSpec *spec, const Cancel *cancel)
 {
-    if (!staging)
-        return NULL;
-
     Publication *publication = g_new(Publication, 1);
+
     *publication = (Publication){.store = store,
                                  .spec = *spec,
-                                 .staging = staging,
+                                 .cancel = cancel,
                                  .mutex = PTHREAD_MUTEX_INITIALIZER,
                                  .added = json_array(),
                                  .files = json_array()};
     return publication;
 }
 
+/* Opens it when it is first needed. */
+static Staging *staging_of(Publication *publication, GError **error)
+{
+    const PublicationSpec *spec = &publication->spec;
+    LOCK(&publication->mutex);
+
+    if (!publication->staging)
+        publication->staging =
+            store_stage(publication->store, spec->target, spec->run_id, publication->cancel, error);
+    return publication->staging;
+}
+
 Publication *publication_begin(Store *store, const PublicationSpec *spec, const Cancel *cancel,
                                GError **error)
 {
-    if (!store_recover(store, spec->target, NULL, error) || !publication_check(store, spec, error))
+    g_auto(TargetState) state = {0};
+
+    if ((!spec->found && !store_recover(store, spec->target, NULL, error)) ||
+        !check_target(store, spec, &state, error))
         return NULL;
-    return publication_new(store, spec,
-                           store_stage(store, spec->target, spec->run_id, cancel, error));
+
+    g_autoptr(Publication) publication = publication_new(store, spec, cancel);
+    g_autoptr(json_t) lately = removed_lately(state.manifest);
+    publication->names_in_doubt = json_object_size(lately) > 0;
+    return spec->found || staging_of(publication, error) ? g_steal_pointer(&publication) : NULL;
 }
 
 json_t *publication_describe(const Publication *publication)
 {
-    return staging_describe(publication->staging);
+    json_t *description = staging_describe(publication->staging);
+
+    json_object_set_new(description, "names_in_doubt", json_boolean(publication->names_in_doubt));
+    return description;
 }
 
 Publication *publication_attach(Store *store, const PublicationSpec *spec,
                                 const json_t *description, GError **error)
 {
-    return publication_new(store, spec, store_attach(store, description, error));
+    g_autoptr(Publication) publication = publication_new(store, spec, NULL);
+
+    publication->names_in_doubt = json_get_boolean(description, "names_in_doubt", false);
+    publication->staging = store_attach(store, description, error);
+    return publication->staging ? g_steal_pointer(&publication) : NULL;
 }
 
 void publication_free(Publication *publication)
@@ -77,7 +111,7 @@ void publication_free(Publication *publication)
 
 Upload *publication_upload(Publication *publication, const Cancel *cancel, GError **error)
 {
-    return staging_upload(publication->staging, cancel, error);
+    return publication_upload_part(publication, 0, cancel, error);
 }
 
 static char *part_name(const PublicationSpec *spec, uint64_t number)
@@ -93,16 +127,18 @@ Upload *publication_upload_part(Publication *publication, size_t part, const Can
     const PublicationSpec *spec = &publication->spec;
     /* In the other modes, the free numbers are known only once the target is claimed. */
     bool starts_empty = spec->mode == MODE_CREATE || spec->mode == MODE_REPLACE;
-    g_autofree char *name = part && starts_empty && !spec->partitions && !spec->verify
-                                ? part_name(spec, part - 1)
-                                : NULL;
+    g_autofree char *name =
+        part && starts_empty && !spec->partitions && !spec->verify && !publication->names_in_doubt
+            ? part_name(spec, part - 1)
+            : NULL;
+    Staging *staging = staging_of(publication, error);
 
-    return staging_upload_to(publication->staging, name, cancel, error);
+    return staging ? staging_upload_to(staging, name, cancel, error) : NULL;
 }
 
-bool publication_verifies(const Publication *publication)
+const PublicationSpec *publication_spec(const Publication *publication)
 {
-    return publication->spec.verify;
+    return &publication->spec;
 }
 
 InputFile *publication_input(Publication *publication, const json_t *file, const Cancel *cancel)
@@ -212,23 +248,43 @@ static uint64_t next_part_number(GHashTable *taken)
     return next;
 }
 
+/* The name that a file was given, or else the next that is safe from `number` on. */
+static char *choose_name(const PublicationSpec *spec, const json_t *file, const json_t *lately,
+                         uint64_t *number, GError **error)
+{
+    const char *given = json_get_string(file, "name", NULL);
+
+    for (;;) {
+        g_autofree char *part = given ? NULL : part_name(spec, (*number)++);
+        g_autofree char *path =
+            given ? g_strdup(given)
+                  : g_strjoin("/", ".", json_get_string(file, "partition", ""), part, NULL);
+        g_autofree char *name = store_clean_path(path, error);
+
+        *number = given ? MAX(*number, number_after(given)) : *number;
+        if (!name || !removed_threatens(lately, name, json_get_integer(file, "bytes", 0)))
+            return g_steal_pointer(&name);
+        if (given)
+            return fail_null(error, LADLE_ERROR_CONFLICT,
+                             "another run changed %s during this one, which published nothing; "
+                             "run it again",
+                             spec->target);
+    }
+}
+
 /* Gives each added file its name, in Publication.files and in `moves`. */
-static bool name_files(Publication *publication, GHashTable *taken, json_t *moves, GError **error)
+static bool name_files(Publication *publication, const Manifest *previous, GHashTable *taken,
+                       json_t *moves, GError **error)
 {
     const PublicationSpec *spec = &publication->spec;
+    g_autoptr(json_t) lately = removed_lately(previous);
     uint64_t number = next_part_number(taken);
     json_t *file;
     size_t index;
 
     json_array_foreach (publication->added, index, file) {
-        const char *given = json_get_string(file, "name", NULL);
-        g_autofree char *part = given ? NULL : part_name(spec, number);
-        g_autofree char *path =
-            given ? g_strdup(given)
-                  : g_strjoin("/", ".", json_get_string(file, "partition", ""), part, NULL);
-        char *name = store_clean_path(path, error);
+        char *name = choose_name(spec, file, lately, &number, error);
 
-        number = given ? MAX(number, number_after(given)) : number + 1;
         if (!name)
             return false;
         if (!g_hash_table_add(taken, name))
@@ -290,6 +346,38 @@ static void clear_removed(const Publication *publication, json_t *clear, json_t 
             json_array_append(kept, item);
 }
 
+static bool holds_data_file(const json_t *files)
+{
+    const json_t *file;
+    size_t index;
+
+    json_array_foreach (files, index, file)
+        if (!name_is_hidden(json_get_string(file, "name", PART_PREFIX)))
+            return true;
+    return false;
+}
+
+/* Readers take the columns from the files, and so refuse a directory that has none. */
+static bool keep_a_data_file(Publication *publication, const json_t *kept, GError **error)
+{
+    const PublicationSpec *spec = &publication->spec;
+
+    if (json_array_size(publication->removed) == 0 || spec->partitions || holds_data_file(kept) ||
+        holds_data_file(publication->added))
+        return true;
+
+    g_autoptr(Upload) upload = publication_upload(publication, publication->cancel, error);
+    g_autoptr(BatchWriter) writer =
+        upload ? spec->format->open_writer(upload_sink(upload), spec->schema, spec->options, error)
+               : NULL;
+    json_t *file = writer && writer->finish(writer, error) ? upload_finish(upload, error) : NULL;
+    if (!file)
+        return false;
+    json_object_set_new(file, "rows", json_integer(0));
+    json_array_append_new(publication->added, file);
+    return true;
+}
+
 /* The sum of a field over the files; NULL if one that another program wrote lacks it. */
 static json_t *total(const json_t *files, const char *key)
 {
@@ -311,7 +399,7 @@ static char *manifest_text(const Publication *publication, const Manifest *previ
     g_autofree char *now = timestamp_now();
     g_autoptr(json_t) manifest = json_pack(
         "{s:i, s:I, s:s, s:s, s:O?, s:O?, s:s, s:s*, s:s*, s:O*, s:s*, s:o, s:o*, s:o?, s:o, s:O, "
-        "s:O*, s:o}",
+        "s:O*, s:o, s:o*}",
         "version", MANIFEST_VERSION, "generation",
         (json_int_t)(previous ? previous->generation + 1 : 1), "run_id", spec->run_id, "created_at",
         now, "source", spec->source, "snapshot", spec->snapshot, "format", spec->format->name,
@@ -319,7 +407,8 @@ static char *manifest_text(const Publication *publication, const Manifest *previ
         spec->options->text, "table", spec->schema->name, "columns", schema_to_json(spec->schema),
         "partitions", spec->partitions ? schema_to_json(spec->partitions) : NULL, "rows",
         total(files, "rows"), "bytes", total(files, "bytes"), "files", files, "incremental",
-        publication->incremental, "earlier_runs", manifest_recent_runs(previous));
+        publication->incremental, "earlier_runs", manifest_recent_runs(previous), "removed",
+        publication->store->deletes_late ? removed_after(previous, files) : NULL);
     g_autofree char *text = json_dumps(manifest, JSON_INDENT(1));
 
     return g_strconcat(text, "\n", NULL);
@@ -343,9 +432,10 @@ static json_t *plan_change(void *context, size_t index, GError **error)
                               (spec->mode == MODE_REPLACE_PARTITIONS &&
                                !clear_partitions(publication, clear, state.files, error))))
         return NULL;
-    if (!name_files(publication, taken, moves, error))
-        return NULL;
     clear_removed(publication, clear, state.files);
+    if (!keep_a_data_file(publication, state.files, error) ||
+        !name_files(publication, state.manifest, taken, moves, error))
+        return NULL;
     json_array_extend(state.files, publication->files);
 
     g_autofree char *schema = avro_schema_text(spec->schema, spec->options);
@@ -357,39 +447,24 @@ static json_t *plan_change(void *context, size_t index, GError **error)
                      "records", records);
 }
 
-/* One target within another would be moved away while it is being published. */
-static bool check_apart(Publication *const *publications, size_t count, GError **error)
+static bool open_staging(void *publications, size_t index, GError **error)
 {
-    g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
-
-    for (size_t i = 0; i < count; i++)
-        if (!g_hash_table_add(targets, (char *)publications[i]->spec.target))
-            return fail(error, LADLE_ERROR_INVALID, "two tables cannot share the directory %s",
-                        publications[i]->spec.target);
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *above = g_strdup(publications[i]->spec.target);
-
-        for (char *slash; (slash = strrchr(above, '/'));) {
-            *slash = '\0';
-            if (g_hash_table_contains(targets, above))
-                return fail(error, LADLE_ERROR_INVALID,
-                            "the target %s lies within the target %s; give each table a directory "
-                            "of its own",
-                            publications[i]->spec.target, above);
-        }
-    }
-    return true;
+    return staging_of(((Publication **)publications)[index], error) != NULL;
 }
 
 bool publications_commit(Publication *const *publications, size_t count, GError **error)
 {
     g_autofree Staging **stagings = g_new(Staging *, count);
 
+    if (count == 0)
+        return true;
+
+    Store *store = publications[0]->store;
+    if (!crew_try(count, store->concurrency, open_staging, (void *)publications, error))
+        return false;
     for (size_t i = 0; i < count; i++)
         stagings[i] = publications[i]->staging;
-    return count == 0 || (check_apart(publications, count, error) &&
-                          store_commit(publications[0]->store, stagings, count, plan_change,
-                                       (void *)publications, error));
+    return store_commit(store, stagings, count, plan_change, (void *)publications, error);
 }
 
 json_t *publications_recover(Store *store, const char *run_id, const json_t *targets,

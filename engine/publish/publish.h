@@ -24,6 +24,9 @@ typedef struct {
     const json_t *source, *snapshot; /* for the manifest */
     const json_t *records;           /* further small files, as {NAME: TEXT}; or NULL */
     bool evolves; /* the caller brings the files that stay to `schema`, if theirs differs */
+    /* For an append: the target's manifest, if the caller has just recovered the target and read
+     * that. The store is then left alone until there is something to upload or to commit. */
+    const Manifest *found;
 } PublicationSpec;
 
 typedef struct Publication Publication;
@@ -53,7 +56,7 @@ Upload *publication_upload(Publication *publication, const Cancel *cancel, GErro
 Upload *publication_upload_part(Publication *publication, size_t part, const Cancel *cancel,
                                 GError **error);
 
-bool publication_verifies(const Publication *publication);
+const PublicationSpec *publication_spec(const Publication *publication);
 
 /* For reading a staged file, given what upload_finish gave. */
 InputFile *publication_input(Publication *publication, const json_t *file, const Cancel *cancel);
@@ -73,8 +76,9 @@ void publication_revise(Publication *publication, const Manifest *base, json_t *
 /* Fails with LADLE_ERROR_CONFLICT if a refresh's target has moved on from its base. */
 bool publication_check_base(const Publication *publication, GError **error);
 
-/* Publishes the targets of one run. Once the first is claimed, all will be finished, here or by
- * publications_recover. After LADLE_ERROR_FAILED, the new data may be committed. */
+/* Publishes the targets of one run, of which none is or lies within another. Once the first is
+ * claimed, all will be finished, here or by publications_recover. After LADLE_ERROR_FAILED, the new
+ * data may be committed. */
 bool publications_commit(Publication *const *publications, size_t count, GError **error);
 
 /* After the commit: the added files as the manifest lists them, each with its "name". Borrowed. */

@@ -153,7 +153,7 @@ static bool check_columns(const PublicationSpec *spec, const char *kind, const S
     return true;
 }
 
-static bool check_like_manifest(const PublicationSpec *spec, const Manifest *manifest,
+bool target_check_like_manifest(const PublicationSpec *spec, const Manifest *manifest,
                                 GError **error)
 {
     const json_t *text = spec->options->text;
@@ -264,7 +264,7 @@ bool target_inspect(Store *store, const PublicationSpec *spec, TargetState *stat
         return false;
     if (state->manifest) {
         json_array_extend(state->files, (json_t *)state->manifest->files);
-        return !spec->schema || check_like_manifest(spec, state->manifest, error);
+        return !spec->schema || target_check_like_manifest(spec, state->manifest, error);
     }
     return target_check_disposable(store, target, NULL, "add to", error) &&
            adopt_files(store, target, "", state->files, error) &&

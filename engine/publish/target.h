@@ -16,6 +16,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TargetState, target_state_clear)
 /* Fills a zeroed state, and refuses what the spec's mode or schema does not allow. */
 bool target_inspect(Store *store, const PublicationSpec *spec, TargetState *state, GError **error);
 
+/* Refuses files that could not join those of this manifest. */
+bool target_check_like_manifest(const PublicationSpec *spec, const Manifest *manifest,
+                                GError **error);
+
 /* Refuses a target within a table's directory. Costs one look for each directory above it. */
 bool target_check_outside_tables(Store *store, const char *target, GError **error);
 

@@ -86,6 +86,7 @@ static bool check_drift(Sync *sync, GError **error)
 bool sync_prepare(Sync *sync, PublicationSpec *spec, GError **error)
 {
     spec->evolves = sync->manifest;
+    spec->found = sync->manifest;
     if (spec->mode == MODE_APPEND && !sync->exists)
         spec->mode = MODE_CREATE;
     return sync->context.planned = !sync->manifest || check_drift(sync, error);

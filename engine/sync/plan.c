@@ -137,6 +137,11 @@ Sync *sync_open(ImportTable *table, Store *store, Session *session, const Select
     return sync;
 }
 
+void sync_use_session(Sync *sync, Session *session)
+{
+    sync->context.session = session;
+}
+
 void sync_free(Sync *sync)
 {
     if (!sync)

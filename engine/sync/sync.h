@@ -13,6 +13,9 @@ Sync *sync_open(ImportTable *table, Store *store, Session *session, const Select
                 GPtrArray *selections, GError **error);
 void sync_free(Sync *sync);
 
+/* Puts the snapshot's session in the place of the one that it was opened on. */
+void sync_use_session(Sync *sync, Session *session);
+
 /* Once all of a run's ImportTable have been through sync_open, if they are refreshes. */
 void syncs_join(const GPtrArray *tables, bool dry_run);
 

@@ -89,9 +89,13 @@ static json_t *read_range(const MapperTask *task, GError **error)
     PublicationSpec spec = import_table_publication(table, run_id(task->run), NULL);
     g_autoptr(Publication) publication = publication_attach(
         task->resources->stores->pdata[0], &spec, json_object_get(described, "staging"), error);
-    ImportTask work = {
-        origin,       table,        json_array_get(table->ranges, 0),       publication,
-        task->report, task->cancel, json_get_integer(task->work, "part", 0)};
+    ImportTask work = {origin,
+                       table,
+                       json_array_get(table->ranges, 0),
+                       publication,
+                       task->report,
+                       task->cancel,
+                       .part = json_get_integer(task->work, "part", 0)};
 
     return publication ? import_task_run(&work, error) : NULL;
 }

@@ -218,6 +218,20 @@ def test_a_repeated_delete_spares_a_later_runs_equal_file(through, service, s3_l
     assert (csv_keys(s3_lake, "t"), s3_lake.manifest("t")["rows"]) == ([1, 1], 2)
 
 
+def test_a_delete_that_is_held_up_spares_a_later_runs_equal_file(through, service, s3_lake, s3_proxy):
+    request = {"query": "SELECT 1 AS k", "target_dir": "t", "format": "csv"}
+    rival = through()
+    service.run_import(**request)
+    service.run_import(**request, mode="append")
+    held = s3_proxy.stall(rb"^DELETE \S*/t/part-m-00001")
+    run = service.start_import(**request, mode="replace")
+    held.wait()
+    rival.run_import(**request, mode="append")
+    held.release()
+    assert service.wait(run)["state"] == "succeeded"
+    assert (csv_keys(s3_lake, "t"), s3_lake.manifest("t")["rows"]) == ([1, 1], 2)
+
+
 def test_clearing_up_spares_a_rivals_upload_that_has_no_part_yet(through, gateway, service, s3_lake, s3_proxy):
     rivals = []
 
