@@ -4,6 +4,10 @@
 
 #define CHECK_MS 500
 #define HEARTBEAT (15 * G_TIME_SPAN_SECOND) /* keeps proxies from closing a quiet stream */
+#define MAX_REST_MS 400
+#define BACKLOG_BYTES (8 << 10)
+
+static atomic_int listeners;
 
 typedef struct {
     Source source;
@@ -13,12 +17,23 @@ typedef struct {
     size_t sent; /* of `pending` */
 } Listener;
 
+/* News wakes all who wait for it, and hundreds of threads at once hold up every other request. So
+ * between two deliveries each rests for a time of its own, which grows with their number. */
+static void rest(void)
+{
+    int milliseconds = MIN(listeners, MAX_REST_MS);
+
+    g_usleep((gulong)(milliseconds * g_random_double_range(1000, 2000)));
+}
+
 /* False when the stream is to end. */
 static bool await_news(Listener *listener)
 {
     const Request *request = listener->request;
     gint64 heartbeat_at = g_get_monotonic_time() + HEARTBEAT;
 
+    if (listener->pending->len < BACKLOG_BYTES)
+        rest();
     g_string_truncate(listener->pending, 0);
     listener->sent = 0;
     while (listener->pending->len == 0) {
@@ -48,6 +63,7 @@ static void free_listener(Source *source)
 {
     Listener *listener = (Listener *)source;
 
+    listeners--;
     events_leave(listener->request->service->events);
     g_string_free(listener->pending, true);
     g_free(listener);
@@ -65,6 +81,7 @@ static bool get_events(Request *request, Reply *reply, GError **error)
         .place = events_join(request->service->events),
         .pending = g_string_new("event: ready\ndata: {}\n\n"),
     };
+    listeners++;
     reply->source = &listener->source;
     reply_header(reply, "Content-Type", "text/event-stream");
     reply_header(reply, "X-Accel-Buffering", "no");
