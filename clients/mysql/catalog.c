@@ -53,7 +53,7 @@ static char *find_schema(MySession *my, const char *name, GError **error)
 
 static json_t *number_or_null(const json_t *rows, size_t row, size_t column)
 {
-    return sql_cell(rows, row, column) ? json_integer(my_number(rows, row, column, 0))
+    return sql_cell(rows, row, column) ? json_integer(sql_cell_integer(rows, row, column, 0))
                                        : json_null();
 }
 
@@ -61,11 +61,12 @@ static json_t *table_entry(const json_t *rows, size_t row)
 {
     const char *kind = sql_cell(rows, row, TABLE_KIND) ?: "table";
 
-    return json_pack(
-        "{s:s?, s:s?, s:s, s:o, s:o, s:b, s:b}", "schema", sql_cell(rows, row, TABLE_SCHEMA),
-        "name", sql_cell(rows, row, TABLE_NAME), "kind", kind, "estimated_rows",
-        number_or_null(rows, row, TABLE_ROWS), "bytes", number_or_null(rows, row, TABLE_BYTES),
-        "visible", my_number(rows, row, TABLE_VISIBLE, 0) != 0, "base", !g_str_equal(kind, "view"));
+    return json_pack("{s:s?, s:s?, s:s, s:o, s:o, s:b, s:b}", "schema",
+                     sql_cell(rows, row, TABLE_SCHEMA), "name", sql_cell(rows, row, TABLE_NAME),
+                     "kind", kind, "estimated_rows", number_or_null(rows, row, TABLE_ROWS), "bytes",
+                     number_or_null(rows, row, TABLE_BYTES), "visible",
+                     sql_cell_integer(rows, row, TABLE_VISIBLE, 0) != 0, "base",
+                     !g_str_equal(kind, "view"));
 }
 
 /* With a `name`, only the tables that it might mean, in other schemas too. */
@@ -79,8 +80,7 @@ static json_t *query_tables(MySession *my, const char *schema, const char *name,
                                        : "table_schema NOT IN " SYSTEM_SCHEMAS;
     g_autofree char *sql = g_strconcat(embedded_text("sql/mysql/tables.sql"), " AND ", where,
                                        " ORDER BY table_schema, table_name", NULL);
-    g_autoptr(json_t) rows =
-        exact ? my_ask(my, sql, MY_PARAMETERS(exact, name ?: ""), error) : NULL;
+    g_autoptr(json_t) rows = exact ? my_ask(my, sql, WORDS(exact, name ?: ""), error) : NULL;
     json_t *tables = rows ? json_array() : NULL;
 
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -26,8 +26,7 @@ static bool end_looking(MySession *my, Selection *copy, bool succeeded, GError *
 
 static json_t *read_state(MySession *my, const Selection *selection, GError **error)
 {
-    return my_ask_file(my, "table_state", MY_PARAMETERS(selection->schema, selection->table),
-                       error);
+    return my_ask_file(my, "table_state", WORDS(selection->schema, selection->table), error);
 }
 
 /* TRUNCATE gives the table new storage, as does an ALTER that copies it; but only that one moves
@@ -37,8 +36,7 @@ static json_t *read_numbering(MySession *my, const Selection *selection, const j
     g_autofree char *sql = g_strdup_printf(
         "SELECT table_id FROM information_schema.innodb_%stables WHERE name = CONCAT($1, '/', $2)",
         my->is_mariadb ? "sys_" : "");
-    g_autoptr(json_t) storage =
-        my_ask(my, sql, MY_PARAMETERS(selection->schema, selection->table), NULL);
+    g_autoptr(json_t) storage = my_ask(my, sql, WORDS(selection->schema, selection->table), NULL);
 
     return json_pack("{s:s, s:s, s:s}", "type", sql_cell(state, 0, STATE_DEFINED), "sequence",
                      sql_cell(storage, 0, 0), "table", sql_cell(storage, 0, 0));
@@ -75,7 +73,7 @@ static bool inspect_origin(MySession *my, const Selection *selection, size_t col
     bool computed = strchr(fallback, '(') || g_str_has_prefix(fallback, "CURRENT_");
 
     mark->assigned = numbered || stamped || computed ||
-                     my_number(state, 0, STATE_TRIGGERS, 0) > 0 ||
+                     sql_cell_integer(state, 0, STATE_TRIGGERS, 0) > 0 ||
                      !sql_cell(state, 0, STATE_DEFINED);
     if (state && stamped && !computed && strpbrk(fallback, "123456789"))
         return note_resting(my, fallback, mark, error);

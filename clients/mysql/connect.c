@@ -206,10 +206,10 @@ bool my_read_settings(MySession *my, GError **error)
     g_free(my->thread);
     g_free(my->server);
     g_free(my->sql_mode);
-    my->thread = g_strdup_printf("%" G_GINT64_FORMAT, my_number(row, 0, 0, 0));
+    my->thread = g_strdup_printf("%" G_GINT64_FORMAT, sql_cell_integer(row, 0, 0, 0));
     my->server = g_strdup(sql_cell(row, 0, 1) ?: "");
     my->sql_mode = g_strdup(sql_cell(row, 0, 2) ?: "");
-    my->in_utc = my_number(row, 0, 3, 0);
+    my->in_utc = sql_cell_integer(row, 0, 3, 0);
     my->dialect = my_dialect(my->is_mariadb, my->sql_mode, my->in_utc);
     return true;
 }

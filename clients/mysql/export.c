@@ -51,7 +51,7 @@ static bool set_up(MySession *my, GError **error)
                                         "@@local_infile + 0, @@max_allowed_packet",
                                         error);
     g_autofree char *id = random_id();
-    int64_t east = my_number(server, 0, 0, 0);
+    int64_t east = sql_cell_integer(server, 0, 0, 0);
     int minutes = ABS(east) < MAX_OFFSET_SECONDS ? (int)(east / 60) : 0;
 
     if (!server)
@@ -61,8 +61,8 @@ static bool set_up(MySession *my, GError **error)
     *my->export = (MyExport){
         .name = g_strconcat(NEW_PREFIX, id, NULL),
         .micros_east = minutes * 60L * G_USEC_PER_SEC,
-        .by_infile = my->url->local_infile && my_number(server, 0, 1, 0),
-        .max_statement = (size_t)my_number(server, 0, 2, 0) - STATEMENT_MARGIN,
+        .by_infile = my->url->local_infile && sql_cell_integer(server, 0, 1, 0),
+        .max_statement = (size_t)sql_cell_integer(server, 0, 2, 0) - STATEMENT_MARGIN,
     };
     return my_run(
                my, error,
@@ -94,7 +94,7 @@ static bool drop_abandoned_tables(MySession *my, const char *schema, GError **er
                "SELECT table_name FROM information_schema.tables WHERE "
                "table_schema = $1 AND LOCATE($2, table_name) = 1 AND "
                "table_comment = CONCAT($3, table_name) AND IS_FREE_LOCK(table_name)",
-               MY_PARAMETERS(schema, NEW_PREFIX, MY_NEW_TABLE_COMMENT), error);
+               WORDS(schema, NEW_PREFIX, MY_NEW_TABLE_COMMENT), error);
 
     for (size_t i = 0; i < json_array_size(rows); i++)
         drop_table(my, schema, sql_cell(rows, i, 0), NULL);
@@ -189,12 +189,11 @@ bool my_export_commit(Session *session, GError **error)
 static bool end_session(MySession *witness, const char *lock, GError **error)
 {
     for (int waited = 0; waited < END_WAIT_MS; waited += END_POLL_MS) {
-        g_autoptr(json_t) holder =
-            my_ask(witness, "SELECT IS_USED_LOCK($1)", MY_PARAMETERS(lock), error);
+        g_autoptr(json_t) holder = my_ask(witness, "SELECT IS_USED_LOCK($1)", WORDS(lock), error);
 
         if (!sql_cell(holder, 0, 0))
             return holder != NULL;
-        my_run(witness, NULL, "KILL %" G_GINT64_FORMAT, my_number(holder, 0, 0, 0));
+        my_run(witness, NULL, "KILL %" G_GINT64_FORMAT, sql_cell_integer(holder, 0, 0, 0));
         if (!cancel_sleep(witness->sql.session.cancel, END_POLL_MS, error))
             return false;
     }
@@ -209,12 +208,12 @@ static json_t *find_proof(MySession *witness, const json_t *ticket, GError **err
     const char *id = json_get_string(ticket, "id", NULL);
 
     if (new_table)
-        return my_ask(witness,
-                      "SELECT 1 FROM information_schema.tables WHERE table_schema = $1 AND "
-                      "table_name = $2 AND table_comment = CONCAT($3, $4)",
-                      MY_PARAMETERS(schema, new_table, MY_NEW_TABLE_COMMENT,
-                                    json_get_string(ticket, "lock", "")),
-                      error);
+        return my_ask(
+            witness,
+            "SELECT 1 FROM information_schema.tables WHERE table_schema = $1 AND "
+            "table_name = $2 AND table_comment = CONCAT($3, $4)",
+            WORDS(schema, new_table, MY_NEW_TABLE_COMMENT, json_get_string(ticket, "lock", "")),
+            error);
     if (!id)
         return fail_null(error, LADLE_ERROR_FAILED,
                          "the server does not remember commits, and the account may not keep the "

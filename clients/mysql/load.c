@@ -99,7 +99,7 @@ static bool holds_wanted_rows(const MyLoad *load, MySession *witness)
     g_autoptr(json_t) waits =
         my_query(witness, "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'", NULL);
 
-    if (my_number(waits, 0, 1, 0) == 0)
+    if (sql_cell_integer(waits, 0, 1, 0) == 0)
         return false;
 
     g_autofree char *sql = g_strdup_printf(

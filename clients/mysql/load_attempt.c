@@ -19,7 +19,7 @@ static bool read_warnings(MyLoad *load, GError **error)
         count > 0 ? my_query(load->my, "SHOW WARNINGS", error) : json_array();
 
     for (size_t i = 0; !load->refusal && i < json_array_size(warnings); i++)
-        if (!is_harmless(my_number(warnings, i, 1, 0)))
+        if (!is_harmless(sql_cell_integer(warnings, i, 1, 0)))
             load->refusal = g_strdup(sql_cell(warnings, i, 2) ?: "the server would change a value");
     if (!load->refusal && count > json_array_size(warnings))
         load->refusal = g_strdup("the server has warnings that it does not show");

@@ -188,10 +188,11 @@ bool my_stage_refuse(MyLoad *load, const char *condition, GError **error)
     g_autoptr(json_t) rows = my_query(load->my, sql, error);
 
     for (size_t i = 0; i < json_array_size(rows); i++)
-        if (!my_load_refuse(load, (RowOrigin){my_number(rows, i, 0, 0), my_number(rows, i, 1, 0)},
-                            error) ||
+        if (!my_load_refuse(
+                load, (RowOrigin){sql_cell_integer(rows, i, 0, 0), sql_cell_integer(rows, i, 1, 0)},
+                error) ||
             !my_run(load->my, error, "DELETE FROM %s WHERE " STAGE_ROW " = %" G_GINT64_FORMAT,
-                    load->stage, my_number(rows, i, 2, 0)))
+                    load->stage, sql_cell_integer(rows, i, 2, 0)))
             return false;
     return rows != NULL;
 }
@@ -209,7 +210,7 @@ static int64_t ask_stage(MyLoad *load, const char *aggregate, GError **error)
     g_autofree char *sql = g_strdup_printf("SELECT %s FROM %s", aggregate, load->stage);
     g_autoptr(json_t) answer = my_query(load->my, sql, error);
 
-    return answer ? my_number(answer, 0, 0, 0) : -1;
+    return answer ? sql_cell_integer(answer, 0, 0, 0) : -1;
 }
 
 /* How many rows one UPDATE takes. Without an index, each would read the whole table. */

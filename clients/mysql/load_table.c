@@ -34,12 +34,12 @@ static GPtrArray *read_foreign_keys(MySession *my, const char *side, const char 
     g_autofree char *sql = g_strdup_printf(
         "%s AND %stable_schema = $1 AND %stable_name = $2 ORDER BY 2, 3, 1, ordinal_position",
         embedded_text("sql/mysql/foreign_keys.sql"), side, side);
-    g_autoptr(json_t) rows = my_ask(my, sql, MY_PARAMETERS(schema, name), error);
+    g_autoptr(json_t) rows = my_ask(my, sql, WORDS(schema, name), error);
     GPtrArray *keys = rows ? g_ptr_array_new_with_free_func(foreign_key_free) : NULL;
     MyForeignKey *key = NULL;
 
     for (size_t i = 0; keys && i < json_array_size(rows); i++) {
-        if (!key || my_number(rows, i, KEY_POSITION, 0) == 1) {
+        if (!key || sql_cell_integer(rows, i, KEY_POSITION, 0) == 1) {
             g_ptr_array_add(keys, key = g_new(MyForeignKey, 1));
             *key = (MyForeignKey){
                 g_strdup(sql_cell(rows, i, KEY_NAME)),

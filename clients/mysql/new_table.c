@@ -85,7 +85,7 @@ static bool append_declared(GString *sql, Budget *budget, const Field *field)
         return true;
     }
     if ((type.kind == MY_OTHER && !(my->is_mariadb && my->version >= FIRST_WITH_UUID &&
-                                    g_strv_contains(MY_PARAMETERS("uuid", "inet6"), declared))) ||
+                                    g_strv_contains(WORDS("uuid", "inet6"), declared))) ||
         (type.kind == MY_DECIMAL && !holds_decimal(my, type.size, type.scale)) ||
         (field->key_position > 0 && type.kind >= MY_TEXT && type.kind < MY_OTHER) ||
         g_str_has_prefix(declared, "vector"))

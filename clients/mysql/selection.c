@@ -54,8 +54,8 @@ static bool take_definition(MySession *my, Selection *selection, const json_t *d
     if (!(state->all =
               my_definition_schema(my, selection->schema, selection->table, definition, error)))
         return false;
-    selection->estimated_rows = selection->where ? -1 : my_number(size, 0, 0, -1);
-    selection->bytes = my_number(size, 0, 1, -1);
+    selection->estimated_rows = selection->where ? -1 : sql_cell_integer(size, 0, 0, -1);
+    selection->bytes = sql_cell_integer(size, 0, 1, -1);
     if (!g_str_has_prefix(sql_cell(size, 0, 2) ?: "", MY_NEW_TABLE_COMMENT MY_OWN_PREFIX))
         state->all->comment = g_strdup(sql_cell(size, 0, 2));
     return true;

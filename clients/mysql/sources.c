@@ -33,7 +33,7 @@ static bool add_view(MySources *sources, MySession *my, const char *schema, cons
     g_autoptr(json_t) view = my_ask(my,
                                     "SELECT view_definition FROM information_schema.views WHERE "
                                     "table_schema = $1 AND table_name = $2",
-                                    MY_PARAMETERS(schema, name), error);
+                                    WORDS(schema, name), error);
 
     return view && my_sources_add_sql(sources, my, sql_cell(view, 0, 0) ?: "", error);
 }
@@ -57,10 +57,11 @@ static bool add_where(MySources *sources, MySession *my, const char *condition, 
         if (json_object_get(sources->tables, name) || (only && !json_object_get(only, table)))
             continue;
         json_object_set_new(sources->tables, name,
-                            json_integer(engine ? my_number(rows, i, SOURCE_BYTES, 0) : -1));
+                            json_integer(engine ? sql_cell_integer(rows, i, SOURCE_BYTES, 0) : -1));
         if (!engine && !add_view(sources, my, schema, table, error))
             return false;
-        if (engine && !my_number(rows, i, SOURCE_TRANSACTS, 0) && !sources->without_transactions)
+        if (engine && !sql_cell_integer(rows, i, SOURCE_TRANSACTS, 0) &&
+            !sources->without_transactions)
             sources->without_transactions = g_strdup_printf("%s is a table of %s", name, engine);
     }
     return rows != NULL;
@@ -70,7 +71,7 @@ bool my_sources_add_table(MySources *sources, MySession *my, const char *schema,
                           GError **error)
 {
     return add_where(sources, my, "table_schema = $1 AND table_name = $2", NULL,
-                     MY_PARAMETERS(schema, table), error);
+                     WORDS(schema, table), error);
 }
 
 bool my_sources_add_tables(MySources *sources, MySession *my, const char *schema,
@@ -112,11 +113,11 @@ bool my_sources_add_sql(MySources *sources, MySession *my, const char *sql, GErr
         my,
         "SELECT 1 FROM information_schema.routines WHERE routine_type = 'FUNCTION' AND " IS_NAMED(
             "routine_schema", "routine_name"),
-        MY_PARAMETERS(words), error);
+        WORDS(words), error);
 
     sources->calls_function |= json_array_size(functions) > 0;
     return functions && add_where(sources, my, IS_NAMED("table_schema", "table_name"), NULL,
-                                  MY_PARAMETERS(words), error);
+                                  WORDS(words), error);
 }
 
 /* Selects from up to `most` tables at `place`, and moves that past them. With `reads`, a row of

@@ -33,7 +33,8 @@ static bool probe(MySession *my, const Selection *selection, const char *key, in
         if (!sql_cell(found, 0, i))
             return found != NULL;
 
-        double density = PROBE_ROWS / ((double)my_number(found, 0, i, 0) - (double)starts[i] + 0.5);
+        double density =
+            PROBE_ROWS / ((double)sql_cell_integer(found, 0, i, 0) - (double)starts[i] + 0.5);
         thinnest = MIN(thinnest, density);
         densest = MAX(densest, density);
         sum += density * width / PROBES;
@@ -57,8 +58,8 @@ json_t *my_split(MySession *my, const Selection *selection, size_t count, GError
     g_autofree char *sql =
         g_strdup_printf("SELECT MIN(%s), MAX(%s) FROM %s", key, key, state->from);
     g_autoptr(json_t) ends = my_query(my, sql, error);
-    int64_t least = my_number(ends, 0, 0, 0);
-    double width = (double)my_number(ends, 0, 1, 0) - (double)least;
+    int64_t least = sql_cell_integer(ends, 0, 0, 0);
+    double width = (double)sql_cell_integer(ends, 0, 1, 0) - (double)least;
     bool even = false;
 
     /* A double counts exactly up to 2^53. */

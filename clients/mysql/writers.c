@@ -43,13 +43,13 @@ static json_t *read_transactions(MySession *my, GError **error)
                      "SELECT trx_mysql_thread_id, trx_id, LOCATE($1, trx_query) FROM "
                      "information_schema.innodb_trx WHERE trx_mysql_thread_id = CONNECTION_ID() OR "
                      "(trx_id + 0 > 0 AND trx_id + 0 < " FIRST_READER_ID ")",
-                     MY_PARAMETERS(token), error)
+                     WORDS(token), error)
             : NULL;
 
     if (!my_run(my, rows ? error : NULL, "ROLLBACK") || !rows)
         return NULL;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (my_number(rows, i, TRANSACTION_IS_THIS, 0) > 0) {
+        if (sql_cell_integer(rows, i, TRANSACTION_IS_THIS, 0) > 0) {
             json_array_remove(rows, i);
             return g_steal_pointer(&rows);
         }
@@ -106,8 +106,9 @@ bool my_find_writers(MySession *my, Watermark *mark, GError **error)
         json_array_append_new(
             mark->writers,
             json_pack("{s:I, s:I}", "thread",
-                      (json_int_t)my_number(activity.statements, i, STATEMENT_THREAD, 0), "since",
-                      (json_int_t)my_number(activity.statements, i, STATEMENT_NOW, 0)));
+                      (json_int_t)sql_cell_integer(activity.statements, i, STATEMENT_THREAD, 0),
+                      "since",
+                      (json_int_t)sql_cell_integer(activity.statements, i, STATEMENT_NOW, 0)));
     for (size_t i = 0; i < json_array_size(activity.transactions); i++)
         json_array_append(mark->writers, transaction_at(&activity, i));
     return true;
@@ -117,9 +118,9 @@ bool my_find_writers(MySession *my, Watermark *mark, GError **error)
 static bool is_running(const Activity *activity, const json_t *writer)
 {
     for (size_t i = 0; i < json_array_size(activity->statements); i++)
-        if (my_number(activity->statements, i, STATEMENT_THREAD, 0) ==
+        if (sql_cell_integer(activity->statements, i, STATEMENT_THREAD, 0) ==
             json_get_integer(writer, "thread", -1))
-            return my_number(activity->statements, i, STATEMENT_START, 0) <=
+            return sql_cell_integer(activity->statements, i, STATEMENT_START, 0) <=
                    json_get_integer(writer, "since", 0) + 1;
     return false;
 }
@@ -127,7 +128,7 @@ static bool is_running(const Activity *activity, const json_t *writer)
 /* An XA transaction that is prepared may have left its thread. */
 static bool continues(const Activity *activity, size_t row, const json_t *writer)
 {
-    int64_t thread = my_number(activity->transactions, row, TRANSACTION_THREAD, 0);
+    int64_t thread = sql_cell_integer(activity->transactions, row, TRANSACTION_THREAD, 0);
 
     return json_is_object(writer) ? thread == 0 || thread == json_get_integer(writer, "thread", -1)
                                   : json_equal(writer, transaction_at(activity, row));

@@ -241,3 +241,14 @@ def test_a_part_that_was_edited_to_the_same_size_is_refused(service, db, lake, f
     lake.write(part, lake.read(part).replace(b"row2.", b"row7."))
     assert "has another checksum" in service.failed_export(table="t", source="out", atomic=atomic)
     assert db.value("SELECT count(*) FROM t") == rows
+
+
+def test_columns_picks_among_a_header_and_mistakes_in_it_are_named(db, export, refusal):
+    db.execute("CREATE TABLE t (a int, b int, c int, d int)")
+    export("c,b,a\n3,2,1\n", columns=["a", "c"])
+    assert db.rows("SELECT * FROM t") == [(1, None, 3, None)]
+    assert 'has 3 columns, and "columns" lists 2' in refusal("c,b,a\n3,2,1\n", columns=["a", "d"])
+    assert "2 fields and no header" in refusal("1,2\n", text={"header": False})
+    assert '"a" twice' in refusal("a,b\n1,2\n", mode="update", key=["a", "a"])
+    assert "give one" in refusal("a\n1\n", columns=["a"], column_map={"a": "b"})
+    assert "no column of the files" in refusal("a\n1\n", table="new", create_table=True, ignore_columns=["a"])

@@ -253,3 +253,11 @@ def test_bytes_travel_beside_text_of_any_character_set(mysql_service, mysql_db, 
     export(mysql_service, lake, text + "9,,,,,,\n", mode=mode)
     rows = [(k, b, "é🥄", "éü", "🥄", "é", '"é"') for k, b in enumerate(blobs)]
     assert mysql_db.rows("SELECT * FROM t") == [*rows, (9, *[None] * 6)]
+
+
+def test_keys_to_other_tables_hold_while_the_server_does_not_check_them(mysql_service, mysql_db, lake):
+    mysql_db.execute("""CREATE TABLE p (k int PRIMARY KEY) SELECT 1 k; CREATE TABLE t (k int PRIMARY KEY, up int,
+        p int DEFAULT 7, FOREIGN KEY (up) REFERENCES t (k), FOREIGN KEY (p) REFERENCES p (k))""")
+    assert "line 3" in failure(mysql_service, lake, "k,up,p\n1,,1\n2,,5\n")
+    assert "would violate" in failure(mysql_service, lake, "k,up\n1,\n")
+    assert mysql_db.rows("SELECT * FROM t") == []

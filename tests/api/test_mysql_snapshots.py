@@ -193,11 +193,7 @@ def test_many_tables_are_described_together_and_each_by_its_own_rights(mysql_db,
     run = service.run_import(tables=["*"], warehouse_dir="all")
     assert asked() - before < 2 * 60 and run["rows"] == 60
     columns = [(column["name"], column["type"]) for column in lake.manifest("all/t59")["columns"]]
-    assert [(column["name"], column["type"]) for column in columns] == [
-        ("k", "int32"),
-        ("s59", "string"),
-        ("j", "json"),
-    ]
+    assert columns == [("k", "int32"), ("s59", "string"), ("j", "json")]
 
     user = mysql_db.new_user("CREATE TEMPORARY TABLES")
     mysql_db.execute(f"GRANT SELECT ON t1 TO {user}; GRANT SELECT (k, j) ON t2 TO {user}")
@@ -206,3 +202,14 @@ def test_many_tables_are_described_together_and_each_by_its_own_rights(mysql_db,
     assert lake.exists("some/t1") and not lake.exists("some/t2")
     service.run_import(table="t2", columns=["j"], target_dir="picked")
     assert lake.manifest("picked")["columns"][0]["type"] == "json"
+
+
+def test_a_large_table_is_split_evenly_whether_its_keys_are_even_or_not(new_mysql_db, mariadb, start_service, lake):
+    db = new_mysql_db(mariadb)
+    db.execute("SET sql_log_bin = 0; CREATE TABLE t (k bigint PRIMARY KEY) SELECT seq k FROM seq_1_to_600000")
+    service = start_service(connections={"db": {"url": db.url}}, stores={"lake": lake.settings})
+    for change in ["ANALYZE TABLE t", "INSERT INTO t VALUES (1e15)"]:
+        db.execute(change)
+        service.run_import(table="t", parallelism=2, mode="replace")
+        sizes = [file["rows"] for file in lake.manifest("t")["files"]]
+        assert sum(sizes) == db.value("SELECT count(*) FROM t") and len(sizes) > 1 and max(sizes) < 1.5 * min(sizes)
