@@ -2,6 +2,9 @@
 
 #define MAX_ROWS 2000
 #define MIN_ROWS 20
+/* With fewer rows, the work for each column outweighs that for its values. */
+#define WIDE_ROWS 100
+#define WIDE_BYTES (1024 * 1024)
 #define SHOWN_VALUE_BYTES 80
 
 static const size_t slot_sizes[] = {
@@ -109,29 +112,6 @@ void column_truncate(Column *column, size_t count)
         column_truncate(column->elements, column->offsets[count]);
 }
 
-void column_append_null(Column *column)
-{
-    size_t slot = column_next_slot(column);
-
-    column->valid[slot] = 0;
-    switch (column->storage) {
-    case STORAGE_INTEGER:
-    case STORAGE_DOUBLE:
-        column->integers[slot] = 0;
-        break;
-    case STORAGE_FLOAT:
-        column->floats[slot] = 0;
-        break;
-    case STORAGE_DECIMAL:
-        column->decimals[slot] = 0;
-        break;
-    case STORAGE_BYTES:
-    case STORAGE_LIST:
-        column->offsets[slot + 1] = column->offsets[slot];
-        break;
-    }
-}
-
 void column_append_from(Column *column, const Column *from, size_t row)
 {
     if (!from->valid[row]) {
@@ -179,7 +159,9 @@ Batch *batch_new(const Schema *schema)
         row_bytes += 1 + slot_sizes[type_storage(schema->fields[i].type)];
 
     batch->schema = schema;
-    batch->row_limit = CLAMP(BATCH_BYTES / row_bytes, MIN_ROWS, MAX_ROWS);
+    batch->row_limit = CLAMP(BATCH_BYTES / row_bytes,
+                             CLAMP(WIDE_BYTES / row_bytes, MIN_ROWS, WIDE_ROWS), MAX_ROWS);
+    batch->byte_limit = MAX(BATCH_BYTES, batch->row_limit * row_bytes);
     batch->positions = g_new0(int64_t, batch->row_limit);
     batch->columns = g_new(Column, schema->count);
     batch->losses = g_new0(Loss, schema->count);

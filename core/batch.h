@@ -5,7 +5,7 @@
 #include "core/calendar.h"
 #include "core/schema.h"
 
-/* A reader ends a batch once its strings and lists pass this size. One row may be any size. */
+/* The size of a batch, unless it has hundreds of columns. One row may be any size. */
 #define BATCH_BYTES (128 * 1024)
 
 /* Values that databases and text have, and binary formats do not; see Column.has_special.
@@ -69,7 +69,8 @@ struct Batch {
     const Schema *schema;
     Column *columns;
     size_t rows;
-    size_t row_limit; /* each column has room for this many rows from the start */
+    size_t row_limit;  /* each column has room for this many rows from the start */
+    size_t byte_limit; /* a reader ends it once its strings and lists pass this size */
     /* Per row, where a file's reader found it, in the form that Format.locate takes. */
     int64_t *positions;
     Loss *losses;   /* per column */
@@ -92,7 +93,7 @@ void batch_clear(Batch *batch);
 /* Whether a reader that has put about `bytes` of variable-sized values in may add a row. */
 static inline bool batch_has_room(const Batch *batch, size_t bytes)
 {
-    return batch->rows < batch->row_limit && bytes < BATCH_BYTES;
+    return batch->rows < batch->row_limit && bytes < batch->byte_limit;
 }
 
 /* Appends a row of another batch with the same types, and its position. Needs room. */
@@ -136,8 +137,6 @@ void column_swap_values(Column *a, Column *b);
 /* Drops the values from `count` on. */
 void column_truncate(Column *column, size_t count);
 
-void column_append_null(Column *column);
-
 /* Appends one value, NULL or not, of a column with the same storage. */
 void column_append_from(Column *column, const Column *from, size_t row);
 
@@ -149,6 +148,21 @@ static inline size_t column_next_slot(Column *column)
     size_t slot = column->count++;
     column->valid[slot] = 1;
     return slot;
+}
+
+static inline void column_append_null(Column *column)
+{
+    size_t slot = column_next_slot(column);
+
+    column->valid[slot] = 0;
+    if (column->storage >= STORAGE_BYTES)
+        column->offsets[slot + 1] = column->offsets[slot];
+    else if (column->storage == STORAGE_DECIMAL)
+        column->decimals[slot] = 0;
+    else if (column->storage == STORAGE_FLOAT)
+        column->floats[slot] = 0;
+    else
+        column->integers[slot] = 0;
 }
 
 static inline void column_append_integer(Column *column, int64_t value)

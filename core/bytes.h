@@ -27,14 +27,17 @@ static inline bool slice_equal(Slice a, Slice b)
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
+/* The slow half of bytes_reserve. */
+void bytes_grow(GString *buffer, size_t size);
+
+/* Empties a buffer, and gives back its memory if a huge value has made it grow. */
+void bytes_release(GString *buffer);
+
 /* Makes room for `size` more bytes and returns where they go. Finish with bytes_commit. */
 static inline char *bytes_reserve(GString *buffer, size_t size)
 {
-    if (G_UNLIKELY(buffer->allocated_len - buffer->len <= size + BYTES_SLACK)) {
-        size_t length = buffer->len;
-        g_string_set_size(buffer, length + size + BYTES_SLACK);
-        buffer->len = length;
-    }
+    if (G_UNLIKELY(buffer->allocated_len - buffer->len <= size + BYTES_SLACK))
+        bytes_grow(buffer, size);
     return buffer->str + buffer->len;
 }
 

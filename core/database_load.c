@@ -20,7 +20,7 @@ void parcel_free(Parcel *parcel)
 
 void parcel_clear(Parcel *parcel)
 {
-    g_string_truncate(parcel->data, 0);
+    bytes_release(parcel->data);
     g_array_set_size(parcel->rows, 0);
 }
 
@@ -29,7 +29,14 @@ void parcel_move(Parcel *to, Parcel *from)
     for (guint i = 0; i < from->rows->len; i++)
         g_array_index(from->rows, ParcelRow, i).end += to->data->len;
     to->layout = from->layout;
-    bytes_append(to->data, from->data->str, from->data->len);
+    if (to->data->len == 0 && from->data->len > to->data->allocated_len) {
+        GString *empty = to->data;
+
+        to->data = from->data;
+        from->data = empty;
+    } else {
+        bytes_append(to->data, from->data->str, from->data->len);
+    }
     g_array_append_vals(to->rows, from->rows->data, from->rows->len);
     parcel_clear(from);
 }

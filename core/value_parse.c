@@ -41,13 +41,15 @@ static bool run_yajl(Slice text, const yajl_callbacks *callbacks, void *context)
     return parsed;
 }
 
+const uint8_t hex_values_plus_one[256] = {
+    ['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+    12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16};
+
 static bool scan_hex_byte(Scanner *scanner, uint8_t *byte)
 {
-    if (scanner_left(scanner) < 2 || !g_ascii_isxdigit(scanner->next[0]) ||
-        !g_ascii_isxdigit(scanner->next[1]))
+    if (scanner_left(scanner) < 2 || hex_pair_value(scanner->next) > UINT8_MAX)
         return false;
-    *byte = (uint8_t)(g_ascii_xdigit_value(scanner->next[0]) << 4 |
-                      g_ascii_xdigit_value(scanner->next[1]));
+    *byte = (uint8_t)hex_pair_value(scanner->next);
     scanner->next += 2;
     return true;
 }
@@ -106,6 +108,7 @@ typedef struct {
     Column *elements;
     Fit fit;
     int depth;
+    GString *plain; /* an element without its escapes; made when first needed */
 } ListParse;
 
 static int add_element(void *context, const char *text, size_t size)
@@ -143,41 +146,54 @@ static int refuse_object(void *context)
     return false;
 }
 
-/* One element of {a,"b c",NULL}, up to the comma or the end. */
-static bool scan_element(Scanner *scanner, ListParse *list, GString *text)
+static const bool ends_bare_element[256] = {['"'] = true, ['{'] = true, ['}'] = true, [','] = true};
+
+static bool add_escaped_element(ListParse *list, Slice text)
+{
+    GString *plain = list->plain = g_string_truncate(list->plain ?: g_string_new(NULL), 0);
+
+    for (size_t i = 0; i < text.size; i++)
+        g_string_append_c(plain, text.data[i += text.data[i] == '\\']);
+    return add_element(list, plain->str, plain->len);
+}
+
+/* One element of {a,"b c",d\,e,NULL}, up to the comma or the end. */
+static bool scan_element(Scanner *scanner, ListParse *list)
 {
     scan_blanks(scanner);
 
     bool quoted = scan_char(scanner, '"');
-    const char *stops = quoted ? "\"" : "\"{},\\";
-    g_string_truncate(text, 0);
-    while (scanner_left(scanner) > 0 && (!*scanner->next || !strchr(stops, *scanner->next))) {
-        if (scan_char(scanner, '\\') && scanner_left(scanner) == 0)
+    const char *start = scanner->next, *next = start;
+    const char *last_escaped = NULL;
+    for (; next < scanner->end && !(quoted ? *next == '"' : ends_bare_element[(uint8_t)*next]);
+         next++) {
+        if (G_UNLIKELY(*next == '\\') && (last_escaped = ++next) == scanner->end)
             return false;
-        g_string_append_c(text, *scanner->next++);
     }
-    if (quoted) {
-        bool closed = scan_char(scanner, '"');
-        scan_blanks(scanner);
-        return closed && add_element(list, text->str, text->len);
-    }
+    scanner->next = next;
+    if (quoted && !scan_char(scanner, '"'))
+        return false;
+    scan_blanks(scanner);
+    while (!quoted && next > start && next - 1 != last_escaped && g_ascii_isspace(next[-1]))
+        next--;
 
-    Scanner bare = scanner_trimmed((Slice){text->str, text->len});
-    if (scanner_is(bare, "null"))
+    Slice text = {start, (size_t)(next - start)};
+    if (last_escaped)
+        return add_escaped_element(list, text);
+    if (!quoted && text.size == 4 && (*start | 0x20) == 'n' &&
+        scanner_is((Scanner){start, next}, "null"))
         return add_null(list);
-    return scanner_left(&bare) > 0 && add_element(list, bare.next, scanner_left(&bare));
+    return (quoted || text.size > 0) && add_element(list, text.data, text.size);
 }
 
 static bool parse_braced_list(Scanner scanner, ListParse *list)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-
     list->depth = 1;
     scan_blanks(&scanner);
     if (scanner_is(scanner, "}"))
         return true;
     do {
-        if (!scan_element(&scanner, list, text))
+        if (!scan_element(&scanner, list))
             return false;
     } while (scan_char(&scanner, ','));
     return scanner_is(scanner, "}");
@@ -194,10 +210,13 @@ static Fit parse_list(Column *column, Slice text)
         .yajl_start_array = enter_array,
     };
     Scanner scanner = scanner_trimmed(text);
-    ListParse list = {column->elements, FIT_EXACT, 0};
+    ListParse list = {column->elements, FIT_EXACT, 0, NULL};
+    bool parsed = scan_char(&scanner, '{') ? parse_braced_list(scanner, &list)
+                                           : run_yajl(text, &callbacks, &list);
 
-    if (scan_char(&scanner, '{') ? !parse_braced_list(scanner, &list)
-                                 : !run_yajl(text, &callbacks, &list)) {
+    if (list.plain)
+        g_string_free(list.plain, TRUE);
+    if (!parsed) {
         column_truncate(column->elements, column->offsets[column->count]);
         return FIT_NONE;
     }

@@ -17,5 +17,14 @@ void value_parse_or_report(Column *column, Slice text);
 /* NUL counts as a character. */
 bool text_is_utf8(Slice text);
 
+/* The byte that two hexadecimal digits stand for, or else more than 255. */
+static inline unsigned hex_pair_value(const char *digits)
+{
+    extern const uint8_t hex_values_plus_one[256];
+
+    return (hex_values_plus_one[(uint8_t)digits[0]] - 1U) << 4 |
+           (hex_values_plus_one[(uint8_t)digits[1]] - 1U);
+}
+
 /* In either letter case, with or without hyphens and braces. */
 bool uuid_parse(Slice text, uint8_t bytes[16]);

@@ -98,12 +98,12 @@ static void compress_bare(CodecKind kind, Slice plain, GString *out)
     out->len += size;
 }
 
-void snappy_store(Slice plain, GString *out)
+void snappy_start_stored(size_t size, GString *out)
 {
-    char *to = varint_put(bytes_reserve(out, plain.size + 10), plain.size);
+    char *to = varint_put(bytes_reserve(out, 10), size);
 
     *to++ = (char)(63 << 2); /* a literal, whose length less one follows in four bytes */
-    bytes_commit(out, mempcpy(store_le32(to, plain.size - 1), plain.data, plain.size));
+    bytes_commit(out, store_le32(to, size - 1));
 }
 
 static void compress_hadoop(CodecKind kind, Slice plain, GString *out)

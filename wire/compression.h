@@ -32,8 +32,9 @@ const char *codec_name(CodecKind kind);
 /* Appends the compressed form of less than 2 GB to `out`. */
 void codec_compress(Codec *codec, Slice plain, GString *out);
 
-/* Appends a Snappy block that holds the bytes as they are: at least one, and less than 2 GB. */
-void snappy_store(Slice plain, GString *out);
+/* Appends the start of a Snappy block whose bytes follow as they are: at least one, and less than 2
+ * GB. */
+void snappy_start_stored(size_t size, GString *out);
 
 /* Appends the plain form to `out`, with BYTES_SLACK to spare. Fails with LADLE_ERROR_DATA if the
  * block is damaged or cut, and with LADLE_ERROR_TOO_LARGE if it holds more than `limit` bytes.

@@ -81,7 +81,6 @@ static bool receive_rows(CopyReader *self, Batch *batch, GError **error)
 {
     GString *buffer = self->buffer;
 
-    buffer->len = 0;
     while (!self->ended && batch->rows < batch->row_limit && buffer->len < self->batch_bytes) {
         if (self->image_count) {
             bytes_reserve(buffer, 8);
@@ -169,7 +168,9 @@ static bool read_batch(BatchReader *reader, Batch *batch, GError **error)
 
     /* Where values arrive compressed, fewer bytes fill a batch. */
     size_t received = self->buffer->len + 1;
-    self->batch_bytes = MAX(BATCH_BYTES * received / (received + self->images.expanded), 1);
+    self->batch_bytes = MAX(batch->byte_limit * received / (received + self->images.expanded), 1);
+    bytes_release(self->buffer);
+    bytes_release(self->images.scratch);
     return true;
 }
 

@@ -9,7 +9,7 @@
 typedef struct {
     RowEncoder encoder;
     bool text;
-    int layout;
+    int binary_layout, text_layout;
     /* Per field. */
     PgType *types;
     Limits *limits;
@@ -17,7 +17,7 @@ typedef struct {
 
     Batch *amended;  /* for columns in which a value had to change */
     Schema *natives; /* differs from the encoder's where an array comes as text */
-    Batch *parsed;   /* of `natives`, for one value at a time */
+    Batch *parsed;   /* of `natives` */
     Batch *checked;
     GByteArray *left_out; /* per row */
     GString *scratch;
@@ -31,17 +31,21 @@ static Type taken_type(Type native, Type offered)
     return native;
 }
 
-bool pg_needs_text(const PgLoadTable *table, const size_t *columns, const Type *offered,
-                   size_t count)
+PgForm pg_copy_form(const PgLoadTable *table, const size_t *columns, const Type *offered,
+                    size_t count)
 {
+    PgForm form = PG_FORM_BINARY;
+
     for (size_t i = 0; i < count; i++) {
         const PgType *type = &table->types[columns[i]];
         Type taken = taken_type(table->table.columns->fields[columns[i]].type, offered[i]);
 
-        if (type->wire == PG_WIRE_NONE || (type->element_oid && !taken.list))
-            return true;
+        if (type->wire == PG_WIRE_NONE)
+            return PG_FORM_TEXT;
+        if (type->element_oid && !taken.list)
+            form = PG_FORM_EITHER;
     }
-    return false;
+    return form;
 }
 
 /* The elements of "{{1,2},{3,4}}" or "[0:1]={1,2}" in one pair of braces; false for other text. */
@@ -132,16 +136,44 @@ static Fit amend_array_text(Encoder *encoder, Column *to, Slice text)
     return fit;
 }
 
+static bool is_array_text(const Encoder *encoder, const Column *column)
+{
+    return encoder->natives->fields[column->index].type.list && !column->type.list;
+}
+
+/* Reads the arrays that came as text into `parsed`. False unless each is a list that fits. */
+static bool parse_arrays(Encoder *encoder, const Batch *batch)
+{
+    for (size_t i = 0; i < batch->schema->count; i++) {
+        const Column *texts = &batch->columns[i];
+        Column *lists = &encoder->parsed->columns[i];
+
+        if (!is_array_text(encoder, texts))
+            continue;
+        column_truncate(lists, 0);
+        for (size_t row = 0; row < batch->rows; row++) {
+            if (!texts->valid[row])
+                column_append_null(lists);
+            else if (value_parse(lists, column_bytes(texts, row)) != FIT_EXACT)
+                return false;
+        }
+        if (!limits_hold(&encoder->limits[i], lists))
+            return false;
+    }
+    return true;
+}
+
 /* The column to send in place of this one. */
 static const Column *vet(Encoder *encoder, const Column *column)
 {
     const Limits *limits = &encoder->limits[column->index];
     Column *amended = &encoder->amended->columns[column->index];
-    bool array_text = encoder->natives->fields[column->index].type.list && !column->type.list;
     uint8_t *left_out = encoder->left_out->data;
 
-    if (!array_text)
+    if (!is_array_text(encoder, column))
         return limits_vet(limits, column, amended, left_out);
+    if (!encoder->text)
+        return &encoder->parsed->columns[column->index];
     column_truncate(amended, 0);
     for (size_t row = 0; row < column->count; row++) {
         if (!column->valid[row])
@@ -200,6 +232,8 @@ static void encode(RowEncoder *base, Batch *batch, int64_t part, Parcel *parcel)
     size_t room = 2 * batch->rows;
     guint rows = 0;
 
+    if (!encoder->text && encoder->text_layout >= 0)
+        encoder->text = !parse_arrays(encoder, batch);
     g_byte_array_set_size(encoder->left_out, batch->rows);
     memset(encoder->left_out->data, 0, batch->rows);
     for (size_t i = 0; i < count; i++) {
@@ -208,7 +242,7 @@ static void encode(RowEncoder *base, Batch *batch, int64_t part, Parcel *parcel)
     }
 
     bytes_reserve(data, room);
-    parcel->layout = encoder->layout;
+    parcel->layout = encoder->text ? encoder->text_layout : encoder->binary_layout;
     g_array_set_size(parcel->rows, batch->rows);
     for (size_t row = 0; row < batch->rows; row++) {
         if (encoder->left_out->data[row])
@@ -242,14 +276,15 @@ static void encoder_free(RowEncoder *base)
 }
 
 RowEncoder *pg_encoder_new(const PgLoadTable *table, const size_t *columns, const Type *offered,
-                           size_t count, bool text, int layout)
+                           size_t count, int binary_layout, int text_layout)
 {
     Encoder *encoder = g_new(Encoder, 1);
 
     *encoder = (Encoder){
         .encoder = {schema_new(NULL), encode, encoder_free},
-        .text = text,
-        .layout = layout,
+        .text = binary_layout < 0,
+        .binary_layout = binary_layout,
+        .text_layout = text_layout,
         .types = g_new(PgType, count),
         .limits = g_new(Limits, count),
         .sent = g_new(const Column *, count),

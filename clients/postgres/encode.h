@@ -3,10 +3,17 @@
 
 #include "clients/postgres/load_table.h"
 
-/* Whether these values must travel in COPY's text format, since some are the server's text. */
-bool pg_needs_text(const PgLoadTable *table, const size_t *columns, const Type *offered,
-                   size_t count);
+typedef enum {
+    PG_FORM_BINARY,
+    PG_FORM_EITHER, /* arrays come as text, which is needed only where they are no lists */
+    PG_FORM_TEXT,   /* some values are the server's text */
+} PgForm;
 
-/* As Load.open_encoder, for parcels of that `layout`. */
+/* The format of COPY in which these values can travel. */
+PgForm pg_copy_form(const PgLoadTable *table, const size_t *columns, const Type *offered,
+                    size_t count);
+
+/* As Load.open_encoder, for parcels of those layouts, of which one may be -1. Given both, it turns
+ * to text once a value needs it. */
 RowEncoder *pg_encoder_new(const PgLoadTable *table, const size_t *columns, const Type *offered,
-                           size_t count, bool text, int layout);
+                           size_t count, int binary_layout, int text_layout);

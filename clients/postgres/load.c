@@ -45,10 +45,15 @@ static RowEncoder *open_encoder(Load *base, const size_t *columns, const Type *o
                                 size_t count)
 {
     PgLoad *load = (PgLoad *)base;
-    bool text = pg_needs_text(load->table, columns, offered, count);
+    PgForm form = pg_copy_form(load->table, columns, offered, count);
 
-    return pg_encoder_new(load->table, columns, offered, count, text,
-                          pg_load_add_layout(load, columns, count, text));
+    /* A stage's rows are applied layout by layout, which a table with rules does not take. */
+    if (form == PG_FORM_EITHER && load->staged)
+        form = PG_FORM_TEXT;
+    return pg_encoder_new(
+        load->table, columns, offered, count,
+        form == PG_FORM_TEXT ? -1 : pg_load_add_layout(load, columns, count, false),
+        form == PG_FORM_BINARY ? -1 : pg_load_add_layout(load, columns, count, true));
 }
 
 /* Has other loads of the table, and nothing else, wait for this one's end. */

@@ -137,20 +137,35 @@ static bool fail_with_search(Copy *copy, GError **error)
     return false;
 }
 
+static bool is_whole_row(const PgLoad *load, const PgLayout *layout)
+{
+    for (size_t i = 0; i < layout->count; i++)
+        if (layout->columns[i] != i)
+            return false;
+    return !load->staged && layout->count == load->table->table.columns->count;
+}
+
+/* The server's time to look a list of columns up grows with its square. */
+static void append_target(GString *sql, const PgLoad *load, const PgLayout *layout)
+{
+    g_string_append(sql, load->staged ? load->stage : load->table->name);
+    if (is_whole_row(load, layout))
+        return;
+    g_string_append(sql, load->staged ? " (" STAGE_LAYOUT ", " STAGE_PART ", " STAGE_POSITION ", "
+                                      : " (");
+    pg_append_columns(sql, load->table, layout->columns, layout->count, "");
+    g_string_append_c(sql, ')');
+}
+
 bool pg_load_send(Load *base, const Parcel *parcel, GError **error)
 {
     PgLoad *load = (PgLoad *)base;
-    g_autoptr(GString) sql = g_string_new(NULL);
+    g_autoptr(GString) sql = g_string_new("COPY ");
     Copy copy = {load, parcel, pg_load_layout(load, parcel->layout), NULL, NULL};
     size_t culprit = SIZE_MAX;
 
-    if (load->staged)
-        g_string_printf(sql, "COPY %s (" STAGE_LAYOUT ", " STAGE_PART ", " STAGE_POSITION ", ",
-                        load->stage);
-    else
-        g_string_printf(sql, "COPY %s (", load->table->name);
-    pg_append_columns(sql, load->table, copy.layout->columns, copy.layout->count, "");
-    g_string_append_printf(sql, ") FROM STDIN (FORMAT %s)", copy.layout->text ? "text" : "binary");
+    append_target(sql, load, copy.layout);
+    g_string_append_printf(sql, " FROM STDIN (FORMAT %s)", copy.layout->text ? "text" : "binary");
     copy.statement = sql->str;
 
     if (load->guarded)

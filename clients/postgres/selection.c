@@ -1,5 +1,7 @@
 #include "clients/postgres/selection.h"
 
+#define OID_NUMERIC 1700
+
 #include "clients/postgres/queue.h"
 
 static void queue_layout(PgSession *pg, const PgSelection *state, json_t **layout)
@@ -186,6 +188,14 @@ static void append_as_text(GString *sql, const char *name, bool as_list)
     g_string_append(sql, as_list ? "::pg_catalog.text[] END" : " END");
 }
 
+/* Whether a cast, which costs the server far less than concat, gives the text that is wanted. */
+static bool casts_to_its_text(const PgType *type)
+{
+    return type->element_oid
+               ? type->element_oid == type->oid && type->wire != PG_WIRE_NONE && !type->is_enum
+               : type->wire == PG_WIRE_BOOL || type->oid == OID_NUMERIC;
+}
+
 static bool travels_as_it_is(const Field *native, const PgType *type, Type wanted)
 {
     bool is_text = !native->type.list && native->type.kind == TYPE_STRING;
@@ -213,7 +223,7 @@ static PgWire append_column(GString *sql, const Field *native, const PgType *typ
     }
     if (wanted.list && type->delimiter != ',')
         g_string_append_printf(sql, "%s::pg_catalog.text[]", name->str);
-    else if (type->wire == PG_WIRE_BOOL && !native->type.list)
+    else if (!wanted.list && casts_to_its_text(type))
         g_string_append_printf(sql, "%s::pg_catalog.text", name->str);
     else
         append_as_text(sql, name->str, wanted.list);

@@ -64,31 +64,56 @@ static bool flush(AvroWriter *writer, GError **error)
     return size == 0 || writer->sink->write(writer->sink, writer->output->str, size, error);
 }
 
+/* A large part goes to the sink from where it is. */
+static bool put_part(AvroWriter *writer, Slice part, GError **error)
+{
+    if (part.size >= 2 * WRITE_BYTES)
+        return flush(writer, error) &&
+               writer->sink->write(writer->sink, part.data, part.size, error);
+    bytes_append(writer->output, part.data, part.size);
+    return true;
+}
+
+/* Fills `packed`, and gives the bytes that follow it as they are. */
+static Slice pack(AvroWriter *writer, Slice plain)
+{
+    if (writer->codec_kind == CODEC_NONE)
+        return plain;
+    if (writer->blocks_to_store > 0 && plain.size > 0) {
+        writer->blocks_to_store--;
+        snappy_start_stored(plain.size, writer->packed);
+        return plain;
+    }
+    codec_compress(writer->codec, plain, writer->packed);
+    if (writer->codec_kind == CODEC_SNAPPY && writer->packed->len > plain.size - plain.size / 8)
+        writer->blocks_to_store = BLOCKS_STORED;
+    return (Slice){"", 0};
+}
+
 static bool end_block(AvroWriter *writer, GError **error)
 {
     Slice plain = {writer->block->str, writer->block->len};
     GString *packed = writer->packed;
+    char crc[4];
+    size_t crc_size = writer->codec_kind == CODEC_SNAPPY ? sizeof crc : 0;
 
     if (plain.size > MAX_RECORD_BYTES)
         return fail(error, LADLE_ERROR_TOO_LARGE,
                     "a row is larger than the 1 GiB that an Avro block may hold; leave its largest "
                     "column out with \"columns\"");
-    packed->len = 0;
-    if (writer->blocks_to_store > 0 && plain.size > 0) {
-        writer->blocks_to_store--;
-        snappy_store(plain, packed);
-    } else {
-        codec_compress(writer->codec, plain, packed);
-        if (writer->codec_kind == CODEC_SNAPPY && packed->len > plain.size - plain.size / 8)
-            writer->blocks_to_store = BLOCKS_STORED;
-    }
-    if (writer->codec_kind == CODEC_SNAPPY)
-        bytes_commit(packed, store_be32(bytes_reserve(packed, 4),
-                                        libdeflate_crc32(0, plain.data, plain.size)));
+
+    Slice stored = pack(writer, plain);
+    store_be32(crc, crc_size ? libdeflate_crc32(0, plain.data, plain.size) : 0);
     append_long(writer->output, (int64_t)writer->block_rows);
-    append_bytes(writer->output, packed->str, packed->len);
+    append_long(writer->output, (int64_t)(packed->len + stored.size + crc_size));
+    if (!put_part(writer, (Slice){packed->str, packed->len}, error) ||
+        !put_part(writer, stored, error))
+        return false;
+    bytes_append(writer->output, crc, crc_size);
     bytes_append(writer->output, writer->sync, AVRO_SYNC_BYTES);
-    writer->block->len = writer->block_rows = 0;
+    bytes_release(writer->block);
+    bytes_release(packed);
+    writer->block_rows = 0;
     return writer->output->len < WRITE_BYTES || flush(writer, error);
 }
 

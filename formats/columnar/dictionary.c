@@ -272,6 +272,16 @@ void dictionary_add(Dictionary *dictionary, const Values *values, GString *ids)
     dictionary->lookups += values->count;
 }
 
+bool dictionary_spurns(const Values *values)
+{
+    if (values->storage != STORAGE_BYTES || values_byte_count(values) <= MAX_ENTRY_BYTES)
+        return false;
+    for (size_t i = 0; i < values->count; i++)
+        if (values_bytes(values, i).size > MAX_ENTRY_BYTES)
+            return true;
+    return false;
+}
+
 bool dictionary_is_hopeless(const Dictionary *dictionary)
 {
     return dictionary->hopeless;

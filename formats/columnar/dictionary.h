@@ -11,6 +11,9 @@ void dictionary_free(Dictionary *dictionary);
 /* Appends each value's number to `ids`, as a uint32_t. */
 void dictionary_add(Dictionary *dictionary, const Values *values, GString *ids);
 
+/* Whether one of the values alone would make a dictionary hopeless. */
+bool dictionary_spurns(const Values *values);
+
 /* Whether it has grown, or from the rarity of repeats is bound to grow, too large to pay. */
 bool dictionary_is_hopeless(const Dictionary *dictionary);
 

@@ -200,7 +200,7 @@ static bool read_batch(BatchReader *base, Batch *batch, GError **error)
 
         if (!read_step(reader, batch, rows, &bytes))
             break;
-        reader->step = CLAMP(BATCH_BYTES / 2 / ((bytes - before) / rows + 1), 1,
+        reader->step = CLAMP(batch->byte_limit / 2 / ((bytes - before) / rows + 1), 1,
                              MIN(2 * reader->step, STEP_VALUES));
     }
     if (!reader->decoder->error)

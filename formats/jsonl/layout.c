@@ -27,14 +27,24 @@ static void layout_free(FileLayout *base)
     g_free(layout);
 }
 
+/* Keys are short, so that a call for each would cost more than this loop. */
+static inline bool name_is(const char *name, Slice key)
+{
+    size_t same = 0;
+
+    while (name[same] && name[same] == key.data[same])
+        same++;
+    return !name[same] && same == key.size;
+}
+
 gssize json_layout_find(const JsonLayout *layout, Slice key, size_t expected)
 {
     const Schema *schema = layout->layout.schema;
 
+    if (expected < schema->count && name_is(schema->fields[expected].name, key))
+        return (gssize)expected;
     if (strlen(key.data) != key.size)
         return -1;
-    if (expected < schema->count && g_str_equal(schema->fields[expected].name, key.data))
-        return (gssize)expected;
     return (gssize)GPOINTER_TO_SIZE(g_hash_table_lookup(layout->columns, key.data)) - 1;
 }
 

@@ -134,6 +134,8 @@ static void add_values(ColumnWriter *writer, const Values *values)
 {
     Statistics *entry = open_entry(writer);
 
+    if (writer->dictionary && writer->string_bytes <= MAX_UNDONE_BYTES && dictionary_spurns(values))
+        abandon_dictionary(writer);
     entry->values += values->count;
     add_totals(writer, entry, values);
     if (writer->dictionary) {

@@ -66,14 +66,16 @@ static void put_page(ChunkWriter *chunk, Spool *spool, int type, size_t count, i
     PageTools *tools = chunk->tools;
     ThriftWriter thrift = {.out = g_string_truncate(tools->header, 0)};
     GString *packed = tools->body;
+    size_t body_size = tools->body->len;
 
     if (tools->codec_id != PARQUET_UNCOMPRESSED) {
         packed = g_string_truncate(tools->packed, 0);
         codec_compress(tools->codec, buffer_slice(tools->body), packed);
+        bytes_release(tools->body);
     }
     thrift_begin_struct(&thrift, THRIFT_ITEM);
     thrift_put_i32(&thrift, HEADER_TYPE, type);
-    thrift_put_i32(&thrift, HEADER_PLAIN_BYTES, (int32_t)tools->body->len);
+    thrift_put_i32(&thrift, HEADER_PLAIN_BYTES, (int32_t)body_size);
     thrift_put_i32(&thrift, HEADER_BYTES, (int32_t)packed->len);
     thrift_put_i32(&thrift, HEADER_CRC, (int32_t)libdeflate_crc32(0, packed->str, packed->len));
     thrift_begin_struct(&thrift, type == PAGE_DATA ? HEADER_DATA : HEADER_DICTIONARY);
@@ -87,7 +89,8 @@ static void put_page(ChunkWriter *chunk, Spool *spool, int type, size_t count, i
     thrift_end_struct(&thrift);
 
     spool_append(spool, buffer_slice(tools->header), buffer_slice(packed));
-    chunk->facts.plain_bytes += tools->header->len + tools->body->len;
+    chunk->facts.plain_bytes += tools->header->len + body_size;
+    bytes_release(packed);
 }
 
 static void put_levels(ChunkWriter *chunk, GString *levels, int width)
@@ -182,6 +185,9 @@ static void close_page(ChunkWriter *chunk, bool is_last)
     } else {
         bytes_append(body, chunk->data->str, chunk->data->len);
     }
+    chunk->data->len = 0;
+    if (chunk->data->allocated_len > 4 * chunk->tools->page_bytes)
+        buffer_renew(&chunk->data);
 
     PageNote note = {
         .offset = chunk->pages.size,
@@ -201,9 +207,6 @@ static void close_page(ChunkWriter *chunk, bool is_last)
     bounds_merge(&facts->bounds, &note.bounds, values_storage(chunk->stored.type));
     chunk->page_rows = chunk->page_levels = chunk->page_values = chunk->page_plain_bytes = 0;
     chunk->page_bounds = (Bounds){0};
-    chunk->data->len = 0;
-    if (chunk->data->allocated_len > 4 * chunk->tools->page_bytes)
-        buffer_renew(&chunk->data);
 }
 
 static void add_flat_levels(ChunkWriter *chunk, const Column *column, const Values *values)
@@ -256,6 +259,8 @@ size_t chunk_writer_add(ChunkWriter *chunk, const Column *column)
     chunk->page_values += values.count;
     chunk->page_plain_bytes += plain_size(&chunk->stored, &values);
 
+    if (chunk->looks_up && dictionary_spurns(&values))
+        abandon_dictionary(chunk);
     if (chunk->looks_up) {
         dictionary_add(chunk->dictionary, &values, chunk->data);
         if (dictionary_is_hopeless(chunk->dictionary))

@@ -54,8 +54,9 @@ static void end_block(Writer *writer)
 
         writer->scratch->len = 0;
         codec_compress(writer->codec, (Slice){part->str, part->len}, writer->scratch);
+        bytes_release(part);
         writable_append_text(writer->out, (Slice){writer->scratch->str, writer->scratch->len});
-        part->len = 0;
+        bytes_release(writer->scratch);
     }
     writer->block_records = 0;
 }
@@ -75,10 +76,11 @@ static void add_to_block(Writer *writer, const Batch *batch, size_t row)
 static bool flush(Writer *writer, GError **error)
 {
     size_t size = writer->out->len;
+    bool written = size == 0 || writer->sink->write(writer->sink, writer->out->str, size, error);
 
-    writer->out->len = 0;
     writer->flushed += (int64_t)size;
-    return size == 0 || writer->sink->write(writer->sink, writer->out->str, size, error);
+    bytes_release(writer->out);
+    return written;
 }
 
 static bool writer_write(BatchWriter *base, Batch *batch, GError **error)

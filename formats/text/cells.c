@@ -22,6 +22,8 @@ void cell_reader_init(CellReader *reader, const DelimitedLayout *layout, size_t 
                   dialect->rules == RULES_TEXT, layout->text->zone, dialect->for_hive},
         .null = dialect_null(dialect, type),
     };
+    memcpy(reader->short_null, reader->null.data,
+           MIN(reader->null.size, sizeof reader->short_null));
     reader->needs_thought[(uint8_t)reader->null.data[0]] = true;
     reader->needs_thought[(uint8_t)HIVE_NULL[0]] = true;
     reader->needs_thought['\''] |= dialect->guard_formulas;
@@ -33,6 +35,15 @@ static bool is_null_marker(const CellReader *reader, Slice text)
 {
     return slice_equal(text, reader->null) ||
            (reader->layout->hive_null && slice_equal(text, slice_of(HIVE_NULL)));
+}
+
+/* Compares a short marker in one go, which the slack after a cell allows. */
+static inline bool is_bare_null(const CellReader *reader, const Cell *cell)
+{
+    return cell->size == reader->null.size && cell->size < sizeof reader->short_null &&
+           !cell->quoted &&
+           (load_le64(cell->data) & ((UINT64_C(1) << 8 * cell->size) - 1)) ==
+               load_le64(reader->short_null);
 }
 
 static void append_with_thought(const CellReader *reader, Cell *cell, Column *column)
@@ -167,8 +178,10 @@ static uint64_t largest_integer(TypeKind kind)
 #define APPEND_EACH(append_quickly)                                                                \
     for (size_t row = 0; row < count; row++) {                                                     \
         Cell *cell = &cells[row * stride];                                                         \
-        if (G_UNLIKELY(cell->size == 0 || cell->escaped ||                                         \
-                       reader->needs_thought[(uint8_t)cell->data[0]] || !(append_quickly)))        \
+        if (is_bare_null(reader, cell))                                                            \
+            column_append_null(column);                                                            \
+        else if (G_UNLIKELY(cell->size == 0 || cell->escaped ||                                    \
+                            reader->needs_thought[(uint8_t)cell->data[0]] || !(append_quickly)))   \
             append_with_thought(reader, cell, column);                                             \
     }
 
@@ -192,7 +205,6 @@ void cell_reader_append(const CellReader *reader, Cell *cells, size_t count, siz
     } else if (plain && type.kind == TYPE_STRING) {
         APPEND_EACH(append_ascii(column, cell))
     } else {
-        for (size_t row = 0; row < count; row++)
-            append_with_thought(reader, &cells[row * stride], column);
+        APPEND_EACH(false)
     }
 }

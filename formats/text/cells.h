@@ -9,6 +9,7 @@ typedef struct {
     size_t index; /* of the field in a record */
     ValueStyle style;
     Slice null;
+    char short_null[8];      /* its start, padded with zeros */
     bool needs_thought[256]; /* by a field's first byte: whether it may be more than a value */
 } CellReader;
 

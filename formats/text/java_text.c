@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/float_text.h"
+#include "core/value_parse.h"
 
 static bool needs_exponent(double value)
 {
@@ -83,12 +84,11 @@ bool java_parse_bytes(Column *column, Slice text)
 
     char *out = bytes_reserve(column->bytes, text.size / 3 + 1);
     for (size_t i = 0; i < text.size; i += 3) {
-        int high = g_ascii_xdigit_value(text.data[i]);
-        int low = g_ascii_xdigit_value(text.data[i + 1]);
+        unsigned byte = hex_pair_value(text.data + i);
 
-        if (high < 0 || low < 0 || (i > 0 && text.data[i - 1] != ' '))
+        if (byte > UINT8_MAX || (i > 0 && text.data[i - 1] != ' '))
             return false;
-        *out++ = (char)(high << 4 | low);
+        *out++ = (char)byte;
     }
     bytes_commit(column->bytes, out);
     column_end_bytes(column);

@@ -32,15 +32,26 @@ static bool write_encoded(TextOutput *output, Slice text, GError **error)
     return true;
 }
 
-static bool write_text(TextOutput *output, GError **error)
+static bool pass_on(TextOutput *output, Slice text, GError **error)
 {
     Sink *sink = &output->sink->sink;
-    Slice text = {output->text->str, output->text->len};
 
-    output->text->len = 0;
     if (output->converter)
         return write_encoded(output, text, error);
     return text.size == 0 || sink->write(sink, text.data, text.size, error);
+}
+
+static bool write_text(TextOutput *output, GError **error)
+{
+    bool written = pass_on(output, (Slice){output->text->str, output->text->len}, error);
+
+    bytes_release(output->text);
+    return written;
+}
+
+bool text_output_write(TextOutput *output, Slice text, GError **error)
+{
+    return write_text(output, error) && pass_on(output, text, error);
 }
 
 bool text_output_flush(TextOutput *output, GError **error)

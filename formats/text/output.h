@@ -13,6 +13,9 @@ typedef struct {
 /* `encoding` is NULL, or one that charset_from_options gave. */
 TextOutput text_output_open(Sink *sink, const char *compression, const char *encoding);
 
+/* Passes the text on, and then some more without copying it. */
+bool text_output_write(TextOutput *output, Slice text, GError **error);
+
 /* Passes the text on if there is enough of it. */
 bool text_output_flush(TextOutput *output, GError **error);
 bool text_output_finish(TextOutput *output, GError **error);

@@ -6,6 +6,7 @@
 #include "formats/text/cells.h"
 
 #define PENDING_CELLS 1024
+#define MIN_PENDING_RECORDS 16
 #define MAX_TRAILING_BLANKS 1024
 #define DOS_END_OF_FILE "\x1a"
 
@@ -138,7 +139,7 @@ static bool reader_read(BatchReader *base, Batch *batch, GError **error)
     Records *records = reader->records;
     size_t bytes = 0;
 
-    while (batch->rows + reader->pending < batch->row_limit && bytes < BATCH_BYTES) {
+    while (batch->rows + reader->pending < batch->row_limit && bytes < batch->byte_limit) {
         Cell *cells = reader->cells + reader->pending * reader->width;
         const char *start = records->next;
         Record record;
@@ -205,7 +206,7 @@ BatchReader *delimited_reader_open(const FileLayout *base, size_t split, const C
     Reader *reader = g_new(Reader, 1);
     Schema *schema = picked_schema(base, picks, count);
     size_t room = MAX(base->schema->count, 1);
-    size_t max_pending = PENDING_CELLS / room + 1;
+    size_t max_pending = MAX(PENDING_CELLS / room + 1, MIN_PENDING_RECORDS);
     *reader = (Reader){
         .reader = {schema, reader_read, reader_free},
         .layout = layout,

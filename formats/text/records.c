@@ -2,7 +2,8 @@
 
 #include "formats/text/marks.h"
 
-#define FIRST_CAPACITY (128 * 1024)
+/* With its slack, it fills a size that a GString takes, and so do its doubles. */
+#define FIRST_CAPACITY (128 * 1024 - 2 * BYTES_SLACK)
 
 typedef struct {
     Bytes16 a, b, c;
@@ -19,11 +20,13 @@ Records *records_new(const Dialect *dialect, Source *source, int64_t offset,
                      size_t max_record_bytes)
 {
     Records *records = g_new(Records, 1);
-    char *buffer = g_malloc(FIRST_CAPACITY + BYTES_SLACK);
+    GString *storage = g_string_new(NULL);
+    char *buffer = bytes_reserve(storage, FIRST_CAPACITY);
 
     *records = (Records){
         .dialect = dialect,
         .source = source,
+        .storage = storage,
         .buffer = buffer,
         .next = buffer,
         .end = buffer,
@@ -42,7 +45,7 @@ void records_free(Records *records)
     if (!records)
         return;
     source_free(records->source);
-    g_free(records->buffer);
+    g_string_free(records->storage, TRUE);
     g_free(records);
 }
 
@@ -59,7 +62,8 @@ bool records_refill(Records *records, GError **error)
     memmove(records->buffer, records->next, kept);
     if (kept > records->capacity / 2) {
         records->capacity = MIN(2 * records->capacity, records->max_record_bytes + FIRST_CAPACITY);
-        records->buffer = g_realloc(records->buffer, records->capacity + BYTES_SLACK);
+        records->storage->len = kept;
+        records->buffer = bytes_reserve(records->storage, records->capacity - kept) - kept;
     }
 
     size_t wanted = records->capacity - kept;

@@ -34,6 +34,7 @@ typedef enum {
 typedef struct {
     const Dialect *dialect;
     Source *source;
+    GString *storage;          /* of `buffer` */
     char *buffer, *next, *end; /* a line end is kept at `end`, to stop searches */
     size_t capacity;
     size_t max_record_bytes;

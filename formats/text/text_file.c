@@ -1,5 +1,5 @@
 /* Nothing in the middle of a file tells whether it lies inside quotes. So where a dialect has
- * quotes or escapes, a split's start is found by skipping records from the start before it. */
+ * them, a split's start is found by skipping records from the start before it. */
 #include "formats/text/text_file.h"
 
 #include "core/zone.h"
@@ -169,6 +169,14 @@ static Records *open_records(const TextFile *text, int64_t offset, int64_t stop,
     return records;
 }
 
+/* A long record covers several boundaries, whose splits all start after it. */
+static void note_start(TextFile *text, size_t split, int64_t offset)
+{
+    do
+        text->starts[split++] = offset;
+    while (boundary(text, split) <= offset);
+}
+
 static bool skip_to_split(TextFile *text, int64_t from, size_t split, GError **error)
 {
     g_autoptr(Records) records = open_records(text, from, boundary(text, split), error);
@@ -185,16 +193,40 @@ static bool skip_to_split(TextFile *text, int64_t from, size_t split, GError **e
             g_prefix_error(error, "line %" G_GINT64_FORMAT " ", lines);
         return false;
     }
-    text->starts[split] = records_offset(records);
+    note_start(text, split, records_offset(records));
+    return true;
+}
+
+/* Gives an offset just before the split's boundary whose byte no escape protects, or -1. */
+static bool find_foothold(const TextFile *text, size_t split, int64_t *offset, GError **error)
+{
+    char before[64];
+    char escape = text->dialect.escape;
+
+    *offset = boundary(text, split) - 1;
+    if (!escape)
+        return true;
+
+    size_t size = (size_t)MIN(*offset - text->starts[0], (int64_t)sizeof before);
+    if (!input_file_read(text->file, (int64_t)text->mark_bytes + *offset - (int64_t)size, before,
+                         size, error))
+        return false;
+    for (; size > 0 && before[size - 1] == escape; size--)
+        --*offset;
+    *offset = size > 0 ? *offset : -1;
     return true;
 }
 
 static bool find_start(TextFile *text, size_t split, GError **error)
 {
     size_t known = split;
+    int64_t foothold = -1;
 
-    if (text->starts[split] < 0 && !text->dialect.quote && !text->dialect.escape)
-        return skip_to_split(text, boundary(text, split) - 1, split, error);
+    if (text->starts[split] < 0 && !text->dialect.quote &&
+        !find_foothold(text, split, &foothold, error))
+        return false;
+    if (foothold >= 0)
+        return skip_to_split(text, foothold, split, error);
     while (text->starts[known] < 0)
         known--;
     for (; known < split; known++)
@@ -233,7 +265,7 @@ void text_file_reached_end(TextFile *text, const Records *records)
 
     /* Whoever holds the lock may be searching for this very start, and needs no help. */
     if (next < text->split_count && pthread_mutex_trylock(&text->lock) == 0) {
-        text->starts[next] = records_offset(records);
+        note_start(text, next, records_offset(records));
         pthread_mutex_unlock(&text->lock);
     }
 }

@@ -8,6 +8,8 @@
 #include "formats/text/output.h"
 #include "formats/text/protect.h"
 
+#define LARGE_BYTES (1 << 20)
+
 typedef enum {
     PUT_INTEGER,
     PUT_DECIMAL,
@@ -144,6 +146,21 @@ static bool is_shown_twice(const Writer *writer, const Column *column, size_t ro
             instant != column->integers[row]);
 }
 
+/* Makes a large text in `scratch` the next field without copying it, if it needs no protection. */
+static bool adopt_scratch(Writer *writer, Slice text, Column *fields)
+{
+    GString *scratch = writer->scratch;
+
+    if (text.size < LARGE_BYTES || text.data != scratch->str || writer->dialect.always_quote ||
+        protector_finds_mark(&writer->protector, text))
+        return false;
+    g_string_prepend_len(scratch, fields->bytes->str, (gssize)fields->bytes->len);
+    writer->scratch = fields->bytes;
+    fields->bytes = scratch;
+    column_end_bytes(fields);
+    return true;
+}
+
 static void spell_column(Writer *writer, const Column *column, Slice null, Column *fields)
 {
     for (size_t row = 0; row < column->count; row++) {
@@ -155,6 +172,8 @@ static void spell_column(Writer *writer, const Column *column, Slice null, Colum
         Slice text = value_text(writer, column, row);
         const Hazard *hazard = &lacks_character;
         if (can_encode(writer, text)) {
+            if (adopt_scratch(writer, text, fields))
+                continue;
             hazard = protect_value(&writer->protector, text, null, fields->bytes);
             column_end_bytes(fields);
         } else {
@@ -168,6 +187,7 @@ static void spell_column(Writer *writer, const Column *column, Slice null, Colum
         if (hazard && !column_accept_loss(column))
             column_add_fault(column, row, text, hazard->reason, hazard->fix);
     }
+    bytes_release(writer->scratch);
 }
 
 static bool strings_are_plain(const Writer *writer, const Column *column, Slice null)
@@ -236,6 +256,32 @@ static inline char *end_record(const Dialect *dialect, char *out)
     return out;
 }
 
+/* For a batch with large fields, which go to the sink from where they are. */
+static bool write_by_field(Writer *writer, const Batch *batch, GError **error)
+{
+    GString *text = writer->output.text;
+
+    for (size_t row = 0; row < batch->rows; row++) {
+        for (size_t i = 0; i < batch->schema->count; i++) {
+            const Outlet *outlet = &writer->outlets[i];
+            Slice field =
+                outlet->put == PUT_BYTES ? column_bytes(outlet->values, row) : slice_of("");
+
+            if (field.size < LARGE_BYTES) {
+                char *out = bytes_reserve(text, field.size + outlet->null->len + TEXT_PUT_BYTES);
+                bytes_commit(text, put_field(writer, out, outlet, row));
+            } else if (!text_output_write(&writer->output, field, error)) {
+                return false;
+            }
+            bytes_append(text, &writer->dialect.delimiter, 1);
+        }
+        bytes_commit(text, end_record(&writer->dialect, bytes_reserve(text, 1)));
+    }
+    for (size_t i = 0; i < batch->schema->count; i++)
+        bytes_release(writer->spelled->columns[i].bytes);
+    return text_output_flush(&writer->output, error);
+}
+
 static bool writer_write(BatchWriter *base, Batch *batch, GError **error)
 {
     Writer *writer = (Writer *)base;
@@ -247,6 +293,8 @@ static bool writer_write(BatchWriter *base, Batch *batch, GError **error)
     batch_clear(writer->spelled);
     for (size_t i = 0; i < base->schema->count; i++)
         most_bytes += connect_outlet(writer, &batch->columns[i]);
+    if (most_bytes > 16 * LARGE_BYTES)
+        return write_by_field(writer, batch, error);
 
     char *out = bytes_reserve(writer->output.text, most_bytes);
     for (size_t row = 0; row < batch->rows; row++) {

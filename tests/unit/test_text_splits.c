@@ -18,6 +18,8 @@ static Batch *random_rows(const Schema *schema, GRand *random)
         for (int left = g_rand_int_range(random, 0, batch->rows % 50 ? 8 : 300); left > 0; left--)
             bytes_append(batch->columns[1].bytes,
                          &characters[g_rand_int_range(random, 0, sizeof characters - 1)], 1);
+        for (int left = batch->rows == ROWS / 2 ? 300 : 0; left > 0; left--)
+            bytes_append(batch->columns[1].bytes, left % 100 ? "\\" : "\n", 1);
         column_end_bytes(&batch->columns[1]);
     }
     return batch;
