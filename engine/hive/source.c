@@ -10,7 +10,8 @@
 #include "engine/publish/manifest.h"
 #include "formats/avro/names.h"
 
-/* Each takes a statement. A directory of Ladle's own is taken at its word past this many. */
+/* Each takes a statement. Past this many, only a directory of Ladle's own is read, if that is asked
+ * for. */
 #define MAX_DESCRIBED_PARTITIONS 200
 
 const Option hive_source_options[] = {
@@ -53,6 +54,7 @@ typedef struct {
     const char *name;
     const HiveTable *table;
     const char *format;
+    bool insists; /* on the files */
 } TableSource;
 
 static Schema *own_columns(const TableSource *source, GError **error)
@@ -157,7 +159,7 @@ static bool check_partitions(const TableSource *source, const Dataset *dataset, 
         json_object_set_new(found, own, json_lenient_string(directory));
     }
     if (json_object_size(known) > MAX_DESCRIBED_PARTITIONS)
-        return (is_ours && json_object_size(found) == json_object_size(known)) ||
+        return (is_ours && source->insists && json_object_size(found) == json_object_size(known)) ||
                decline(error, "it has too many partitions to look at each");
     json_object_foreach (known, key, name)
         if (!check_partition(source, json_string_value(name), json_get_string(found, key, NULL),
@@ -240,7 +242,8 @@ Dataset *hive_source_open(const Resources *resources, const json_t *hive, const 
     if (!table)
         return fail_null(error, LADLE_ERROR_NOT_FOUND, "Hive has no table %s", name);
 
-    TableSource source = {session, name, table, hive_table_format(table)};
+    TableSource source = {session, name, table, hive_table_format(table),
+                          g_str_equal(read, "files")};
     if (where || g_str_equal(read, "query"))
         return hive_query_dataset(g_steal_pointer(&session), name, g_steal_pointer(&table), where,
                                   error);

@@ -83,6 +83,11 @@ def test_many_partitions_take_few_statements(hive_proxy, service, db, hive):
     assert statements.fired < 10
     assert hive.rows("SELECT id FROM items WHERE shelf = 277") == [(277,)]
 
+    request = {"table": "copy", "create_table": True, "mode": "replace"}
+    assert service.run_export(**request, hive={"table": "items", "read": "files"})["rows"] == 300
+    hive.execute(f"ALTER TABLE items PARTITION (shelf=7) SET LOCATION 'file://{hive.server.directory}/nothing'")
+    assert service.run_export(**request, hive={"table": "items"})["rows"] == 299
+
 
 @pytest.mark.parametrize("format", ["parquet", "orc", "avro", "text"])
 def test_columns_are_added_and_widened(service, db, hive, items, format):
