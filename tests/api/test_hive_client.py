@@ -156,6 +156,8 @@ def test_a_password_goes_in_the_clear_only_if_that_is_asked_for(connect):
         ({"format": "text", "text": {"quote": '"'}}, "text.quote"),
         ({"format": "avro", "column_types": {"hiredate": "timestamp"}}, "cannot read from avro"),
         ({"hive": {"managed": True}}, "only Hive can load"),
+        ({"hive": {"connection": "nowhere"}}, "hive.connection: "),
+        ({"hive": {"managed": True, "partition": {"a": "b"}}}, "is for external tables"),
         ({"hive": {"connection": "db"}}, "which is to postgresql"),
         ({"hive": {"partition": {"ename": "x"}}}, 'the column "ename"'),
     ],
