@@ -202,13 +202,6 @@ json_t *my_ask_file(MySession *my, const char *name, const char *const *paramete
     return my_ask(my, embedded_text(path), parameters, error);
 }
 
-int64_t my_number(const json_t *rows, size_t row, size_t column, int64_t fallback)
-{
-    const char *text = sql_cell(rows, row, column);
-
-    return text ? g_ascii_strtoll(text, NULL, 10) : fallback;
-}
-
 bool my_prepare_writing(MySession *my, GError **error)
 {
     return my_run(my, error,

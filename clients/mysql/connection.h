@@ -86,16 +86,12 @@ bool my_run(MySession *my, GError **error, const char *format, ...) G_GNUC_PRINT
 
 /* As my_query, with the text filled in by sql_fill. */
 json_t *my_ask(MySession *my, const char *sql, const char *const *parameters, GError **error);
-#define MY_PARAMETERS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* With commas between them, for IN. */
 char *my_list_literals(const MySession *my, const json_t *texts);
 
 /* As my_ask, for the embedded sql/mysql/NAME.sql. */
 json_t *my_ask_file(MySession *my, const char *name, const char *const *parameters, GError **error);
-
-/* Of what my_query gave; `fallback` for NULL and past the end. */
-int64_t my_number(const json_t *rows, size_t row, size_t column, int64_t fallback);
 
 bool my_read_settings(MySession *my, GError **error);
 

@@ -75,7 +75,7 @@ static json_t *measure(Session *session, const json_t *position, GError **error)
     int64_t pending = 0;
 
     for (size_t i = json_array_size(files); i-- > 0;) {
-        pending += my_number(files, i, 1, 0);
+        pending += sql_cell_integer(files, i, 1, 0);
         if (g_strcmp0(sql_cell(files, i, 0), from.file) == 0) {
             pending -= (int64_t)from.offset;
             break;

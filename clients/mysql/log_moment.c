@@ -12,7 +12,7 @@ bool my_log_needs_pause(MySession *my, bool *needs, GError **error)
                                   ? my_query(my, "SHOW GLOBAL STATUS LIKE 'Com_xa_commit'", error)
                                   : json_array();
 
-    *needs = my_number(count, 0, 1, 1) > 0;
+    *needs = sql_cell_integer(count, 0, 1, 1) > 0;
     return count != NULL;
 }
 
@@ -48,7 +48,7 @@ static bool ask_snapshot(MySession *reader, BinlogPlace *place, GError **error)
     g_autoptr(json_t) rows = my_query(reader, "SHOW STATUS LIKE 'Binlog_snapshot_%'", error);
 
     g_strlcpy(place->file, sql_cell(rows, 0, 1) ?: "", sizeof place->file);
-    place->offset = (uint64_t)my_number(rows, 1, 1, 0);
+    place->offset = (uint64_t)sql_cell_integer(rows, 1, 1, 0);
     return rows && (place->offset >= BINLOG_FIRST_OFFSET ||
                     fail(error, LADLE_ERROR_FAILED,
                          "the server does not tell the snapshot's place in the binary log"));

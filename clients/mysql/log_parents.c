@@ -171,8 +171,8 @@ static Node *node_for(MySession *my, GPtrArray *nodes, const char *schema, const
                    .all = nodes->len == 0, .updates = g_ptr_array_new()};
     g_ptr_array_add(nodes, node);
     return read_node(my, node, error) &&
-                   (node->all || (node->facts = my_ask_file(my, "log_columns",
-                                                            MY_PARAMETERS(schema, name), error)))
+                   (node->all ||
+                    (node->facts = my_ask_file(my, "log_columns", WORDS(schema, name), error)))
                ? node
                : NULL;
 }
@@ -220,7 +220,7 @@ static BinlogParent *parent_of(const Node *node)
                            g_array_new(FALSE, FALSE, sizeof(size_t))};
 
     for (size_t i = 0; i < json_array_size(node->facts); i++) {
-        size_t ordinal = (size_t)my_number(node->facts, i, 1, 1) - 1;
+        size_t ordinal = (size_t)sql_cell_integer(node->facts, i, 1, 1) - 1;
 
         if (has_name(node->updates, sql_cell(node->facts, i, 0) ?: ""))
             g_array_append_val(parent.by_updates, ordinal);

@@ -179,7 +179,7 @@ static const json_t *start_of(const Reading *self, const LogTable *table)
 /* Tables are mostly at one position. One that fell behind, perhaps too far, is read apart. */
 static void read_from(const Reading *self, const json_t *start)
 {
-    g_autoptr(Binlog) log = binlog_new(start, my_number(self->server, 0, 1, 0));
+    g_autoptr(Binlog) log = binlog_new(start, sql_cell_integer(self->server, 0, 1, 0));
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     g_autoptr(GError) error = NULL;
     BinlogPlace end = binlog_place_from_json(self->end);

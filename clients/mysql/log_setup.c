@@ -34,7 +34,7 @@ json_t *my_log_status(MySession *my, BinlogPlace *end, GError **error)
     if (!status)
         my_log_advise_grant(my, "REPLICATION CLIENT, REPLICATION SLAVE", "*.*", error);
     g_strlcpy(end->file, sql_cell(status, 0, STATUS_FILE) ?: "", sizeof end->file);
-    end->offset = (uint64_t)my_number(status, 0, STATUS_OFFSET, 0);
+    end->offset = (uint64_t)sql_cell_integer(status, 0, STATUS_OFFSET, 0);
     return status;
 }
 
@@ -65,7 +65,7 @@ static bool check_server(MySession *my, GError **error)
 
     if (!row)
         return false;
-    if (!my_number(row, 0, 0, 0))
+    if (!sql_cell_integer(row, 0, 0, 0))
         return fail(
             error, LADLE_ERROR_INVALID,
             "the server keeps no binary log; add log_bin, server_id=1 and binlog_format=ROW "
@@ -76,7 +76,7 @@ static bool check_server(MySession *my, GError **error)
                     "have the sessions that write reconnect",
                     sql_cell(row, 0, 1) ?: "", my->is_mariadb ? "GLOBAL" : "PERSIST",
                     my->is_mariadb ? ", add that to its options" : "");
-    return my_number(row, 0, 2, 0) || check_replica(my, error);
+    return sql_cell_integer(row, 0, 2, 0) || check_replica(my, error);
 }
 
 static bool lists(const char *list, const char *name)
@@ -99,7 +99,7 @@ static bool check_table(MySession *my, const json_t *status, const Selection *se
                     selection->schema, *only ? "binlog_do_db" : "binlog_ignore_db");
 
     g_autoptr(json_t) row =
-        my_ask_file(my, "log_table", MY_PARAMETERS(selection->schema, selection->table), error);
+        my_ask_file(my, "log_table", WORDS(selection->schema, selection->table), error);
     if (json_array_size(row) == 0)
         return row != NULL;
     if (g_strcmp0(sql_cell(row, 0, 0), "BASE TABLE") != 0)
@@ -111,7 +111,7 @@ static bool check_table(MySession *my, const json_t *status, const Selection *se
                     "the method log is for InnoDB, and %s is a table of %s; run ALTER TABLE %s "
                     "ENGINE = InnoDB, or use diff",
                     name, sql_cell(row, 0, 1) ?: "", name);
-    return my_number(row, 0, 2, 0) == 0 ||
+    return sql_cell_integer(row, 0, 2, 0) == 0 ||
            fail(error, LADLE_ERROR_INVALID,
                 "%s has times in an old format, which the log does not describe; run ALTER TABLE "
                 "%s FORCE",

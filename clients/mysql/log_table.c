@@ -22,7 +22,7 @@ static bool check_key(MySession *my, LogTable *table, GError **error)
 {
     const Selection *selection = table->selection;
     g_autoptr(json_t) parts =
-        my_ask_file(my, "log_keys", MY_PARAMETERS(selection->schema, selection->table), error);
+        my_ask_file(my, "log_keys", WORDS(selection->schema, selection->table), error);
 
     if (!parts)
         return false;
@@ -46,8 +46,8 @@ static BinlogAlphabet *ask_alphabet(MySession *my, const char *charset, GError *
 {
     g_autoptr(json_t) width = my_ask(
         my, "SELECT maxlen FROM information_schema.character_sets WHERE character_set_name = $1",
-        MY_PARAMETERS(charset), error);
-    int count = my_number(width, 0, 0, 0) == 1 && !g_str_equal(charset, "ascii") ? 256 : 128;
+        WORDS(charset), error);
+    int count = sql_cell_integer(width, 0, 0, 0) == 1 && !g_str_equal(charset, "ascii") ? 256 : 128;
     g_autoptr(GString) sql = g_string_new("SELECT CONVERT(CONVERT(X'");
     g_autofree char *name = my_name(NULL, charset);
 
@@ -96,10 +96,10 @@ static bool describe_column(MySession *my, const json_t *facts, const Field *fie
 
     const char *charset = sql_cell(facts, row, FACT_CHARSET);
     json_array_append(layout, json_array_get(facts, row));
-    column->ordinal = (size_t)my_number(facts, row, FACT_ORDINAL, 1) - 1;
+    column->ordinal = (size_t)sql_cell_integer(facts, row, FACT_ORDINAL, 1) - 1;
     column->type = my_type_parse(field->source_type);
     column->type.zero_as_null = my->url->zero_as_null;
-    column->unreadable = my_number(facts, row, FACT_VIRTUAL, 0) ||
+    column->unreadable = sql_cell_integer(facts, row, FACT_VIRTUAL, 0) ||
                          g_str_equal(field->source_type, "year(2)") ||
                          (column->type.kind == MY_OTHER && column->type.native.mark != MARK_UUID);
     if (column->type.kind == MY_ENUM || column->type.kind == MY_SET)
@@ -127,7 +127,7 @@ static bool describe(MySession *my, MyLogTable *self, GError **error)
     const Selection *selection = self->binlog.table->selection;
     const Schema *schema = selection->columns_read;
     g_autoptr(json_t) facts =
-        my_ask_file(my, "log_columns", MY_PARAMETERS(selection->schema, selection->table), error);
+        my_ask_file(my, "log_columns", WORDS(selection->schema, selection->table), error);
     g_autoptr(json_t) layout = json_array();
 
     for (size_t i = 0; facts && i < schema->count; i++)
