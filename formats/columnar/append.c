@@ -90,7 +90,7 @@ void append_nanos(Column *column, TypeKind kind, int128 nanos)
     char text[2 * TEXT_PUT_BYTES];
 
     if (kind == TYPE_TIME ? micros < 0 || nanos > MICROS_PER_DAY * 1000
-                          : micros < INT64_MIN + MICROS_PER_DAY || micros >= INT64_MAX) {
+                          : micros < ZERO_DATES_END || micros >= INT64_MAX) {
         g_strlcpy(text_put_decimal(text, nanos, 9), " seconds", TEXT_PUT_BYTES);
         append_lost(column, text);
     } else if (column->storage == STORAGE_BYTES) {

@@ -102,6 +102,14 @@ def test_nanoseconds_stop_the_run_or_arrive_as_text(service, db, lake, file_form
     assert db.value("SELECT max(at)::text FROM t") == "1970-01-01 00:00:01.5"
 
 
+@each_format
+def test_the_earliest_timestamps_are_not_taken_for_zero_dates(service, lake, file_format):
+    table = pa.table({"at": pa.array([-(2**63) + 10**17], pa.timestamp("us"))})
+    lake.write("in/file", written_by_pyarrow(table, file_format))
+    error = service.failed_import(source="in", target_dir="out", format="csv")
+    assert all(part in error for part in ('"at"', " seconds", "allow_loss"))
+
+
 @pytest.mark.slow
 def test_stripes_are_each_read_once(service, db, any_lake):
     ids = pa.array(range(1_000_000), pa.int32())
