@@ -202,7 +202,8 @@ static bool finish(Outlet *outlet, const Cancel *cancel, GError **error)
             "holds only one of each. Name columns that are unique in \"hbase.row_key\", and "
             "run it again with \"mode\":\"replace\"",
             repeats);
-    return !(self->replaces || self->reloads) || sweep(self, cancel, error);
+    /* Changes are the whole table only if they start with a truncation. */
+    return !(self->refresh ? self->reloads : self->replaces) || sweep(self, cancel, error);
 }
 
 static void outlet_free(Outlet *outlet)

@@ -101,7 +101,8 @@ static bool deliver(Outlet *outlet, const Cancel *cancel, GError **error)
     json_array_foreach (manifest ? manifest->files : NULL, index, file)
         if (!name_is_hidden(json_get_string(file, "name", "")))
             json_array_append(names, json_object_get(file, "name"));
-    return json_array_size(names) == 0 ||
+    /* Removing the changes leaves a file with no rows in their place. */
+    return json_array_size(names) == 0 || manifest->rows == 0 ||
            (send_changes(relay, json_object_get(manifest->json, "incremental"), cancel, error) &&
             remove_changes(relay, manifest, names, cancel, error));
 }

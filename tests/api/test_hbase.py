@@ -247,7 +247,7 @@ def test_refreshes_converge_after_a_delivery_that_failed_halfway(service, db, fa
     service.restart()
     assert service.wait(run)["state"] == "succeeded"
     assert family.rows() == {"1": {"v": "a"}, "2": {"v": "b"}, "3": {"id": "3"}}
-    assert not [path for path in lake.tree() if "part-" in path]
+    assert all(lake.read(path).count(b"\n") == 1 for path in lake.tree() if "part-" in path), "only headers stay"
     assert load(service, family, incremental=incremental)["rows"] == 0
 
     db.execute("TRUNCATE t; INSERT INTO t VALUES (5, 'e')")
