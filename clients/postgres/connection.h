@@ -17,7 +17,7 @@ typedef struct {
         SqlSession sql;
     };
     PGconn *link;
-    GHashTable *prepared; /* the interned names of the embedded queries that the server has */
+    GHashTable *prepared; /* the texts of the embedded queries that the server has */
     GArray *queue;        /* see queue.h; NULL if it is empty */
 } PgSession;
 

@@ -6,7 +6,7 @@
 typedef struct {
     bool sent;
     const char *blame;
-    const char *prepares; /* the interned name of an embedded query, or NULL */
+    const char *prepares; /* the text of an embedded query, or NULL */
     PGresult **result;
     json_t **value;
 } Awaited;
@@ -41,12 +41,11 @@ void pg_queue_describe(PgSession *pg, const char *sql, const char *blame, PGresu
 /* Catalog queries cost more to plan than to run, and a run of many tables repeats them. */
 void pg_queue_json(PgSession *pg, const char *name, const char *const *parameters, json_t **value)
 {
-    g_autofree char *spelled = g_strdup_printf("sql/postgres/%s.sql", name);
-    const char *path = g_intern_string(spelled);
+    g_autofree char *path = g_strdup_printf("sql/postgres/%s.sql", name);
+    const char *sql = embedded_text(path);
 
-    if (g_hash_table_add(pg->prepared, (char *)path))
-        expect(pg, (Awaited){PQsendPrepare(pipeline(pg), path, embedded_text(path), 0, NULL),
-                             .prepares = path});
+    if (g_hash_table_add(pg->prepared, (char *)sql))
+        expect(pg, (Awaited){PQsendPrepare(pipeline(pg), path, sql, 0, NULL), .prepares = sql});
     expect(pg, (Awaited){PQsendQueryPrepared(pipeline(pg), path, pg_parameter_count(parameters),
                                              parameters, NULL, NULL, 0),
                          .value = value});
