@@ -12,7 +12,8 @@ from cluster.process import wait_until
 PATIENCE_SECONDS = 240
 IN_DOUBT = re.compile(r"The new data (is|may be) committed")
 OF_FAULTS = re.compile(
-    f"{IN_DOUBT.pattern}|the service died twice|answer to a commit did not arrive|that held the snapshot are lost"
+    f"{IN_DOUBT.pattern}|the service died twice|answer to a commit did not arrive"
+    "|that held the snapshot are lost|the snapshot is gone"
 )
 
 
