@@ -103,4 +103,6 @@ typedef struct LogOps {
     json_t *(*list)(Session *session, GError **error);
     /* Removes all that `prepare` made in the session's database, if it is there. */
     bool (*drop)(Session *session, const char *name, GError **error);
+
+    bool skippable; /* a session can keep its writes out of the log */
 } LogOps;

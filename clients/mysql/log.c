@@ -84,5 +84,8 @@ static json_t *measure(Session *session, const json_t *position, GError **error)
     return files ? json_pack("{s:I}", "pending_bytes", (json_int_t)MAX(pending, 0)) : NULL;
 }
 
-const LogOps my_log_ops = {
-    .prepare = my_log_prepare, .read = my_log_read, .fetch = fetch, .measure = measure};
+const LogOps my_log_ops = {.prepare = my_log_prepare,
+                           .read = my_log_read,
+                           .fetch = fetch,
+                           .measure = measure,
+                           .skippable = true};

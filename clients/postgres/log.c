@@ -79,5 +79,11 @@ static json_t *list(Session *session, GError **error)
     return pg_query_json(pg_session(session), "log_slots", NULL, error);
 }
 
-const LogOps pg_log_ops = {pg_log_prepare, pg_log_read, fetch, measure,
-                           pg_slot_keep,   confirm,     list,  pg_log_drop};
+const LogOps pg_log_ops = {.prepare = pg_log_prepare,
+                           .read = pg_log_read,
+                           .fetch = fetch,
+                           .measure = measure,
+                           .keep = pg_slot_keep,
+                           .confirm = confirm,
+                           .list = list,
+                           .drop = pg_log_drop};

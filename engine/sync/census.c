@@ -1,18 +1,9 @@
 #include "engine/sync/census.h"
 
-#include "core/value_text.h"
 #include "engine/sync/key_set.h"
 #include "engine/sync/request.h"
 
 #define ACCEPT_ADVICE "one run with \"incremental.check\" set to false accepts the difference"
-
-/* The columns of ChangeOps.count. */
-enum {
-    ALL_ROWS,
-    FROM_START,
-    FROM_NEXT,
-    COUNTS
-};
 
 struct Census {
     const SyncContext *context;
@@ -80,19 +71,6 @@ bool census_reads_keys(const Census *census)
     return census->key_names;
 }
 
-/* Databases count in different types. */
-static bool take_counts(void *context, const Batch *batch, GError **error)
-{
-    Census *census = context;
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    for (size_t i = 0; i < COUNTS; i++) {
-        value_append_text(g_string_truncate(text, 0), &batch->columns[i], 0);
-        census->counts[i] = g_ascii_strtoll(g_string_truncate(text, text->len)->str, NULL, 10);
-    }
-    return true;
-}
-
 static bool take_keys(void *context, const Batch *batch, GError **error)
 {
     Census *census = context;
@@ -123,7 +101,7 @@ bool census_take(Census *census, bool *missed, GError **error)
 {
     const SyncContext *context = census->context;
 
-    if (!sync_scan(context, &census->counting, take_counts, census, error) ||
+    if (!sync_count(context, &census->counting, census->counts, error) ||
         (census->key_names && !sync_scan(context, &census->keys, take_keys, census, error)))
         return fail_within(error, "cannot count its rows for \"incremental.check\": ");
 

@@ -1,4 +1,5 @@
 /* Reads a method's changes as the rows to write, and notes their keys on the way. */
+#include "core/value_text.h"
 #include "engine/dataset/reader.h"
 #include "engine/sync/old_rows.h"
 #include "engine/sync/state.h"
@@ -60,6 +61,24 @@ bool sync_scan(const SyncContext *context, const Selection *selection,
             return false;
     }
     return false;
+}
+
+/* Databases count in different types. */
+static bool take_counts(void *counts, const Batch *batch, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    for (size_t i = 0; i < COUNTS; i++) {
+        value_append_text(g_string_truncate(text, 0), &batch->columns[i], 0);
+        ((int64_t *)counts)[i] = g_ascii_strtoll(g_string_truncate(text, text->len)->str, NULL, 10);
+    }
+    return true;
+}
+
+bool sync_count(const SyncContext *context, const Selection *selection, int64_t counts[COUNTS],
+                GError **error)
+{
+    return sync_scan(context, selection, take_counts, counts, error);
 }
 
 json_t *sync_own_range(bool truncation)

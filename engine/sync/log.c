@@ -1,11 +1,14 @@
 #include "engine/sync/log.h"
 
+#include "core/database_changes.h"
 #include "engine/import/request.h"
 #include "engine/sync/log_feed.h"
 
 /* Below this many bytes of the backlog, changes are not worth a worker and a file of their own. */
 #define RANGE_BYTES ((uint64_t)32 << 20)
 #define MAX_RANGES 8
+/* Under a day, so that every run of a nightly job counts. */
+#define COUNT_EVERY_SECONDS (20 * 3600)
 
 static bool begin(ChangeFeed *base, GError **error)
 {
@@ -28,12 +31,48 @@ static json_t *split_blocks(const LogFeed *feed)
     return ranges;
 }
 
+static int64_t unix_time(void)
+{
+    return g_get_real_time() / G_USEC_PER_SEC;
+}
+
+/* A scan of the table would cost more than most runs do. */
+static void plan_count(LogFeed *feed)
+{
+    const SyncContext *context = feed->context;
+
+    if (!feed->ops->skippable || !context->position || feed->filters ||
+        json_is_false(json_object_get(context->options, "merge")) ||
+        unix_time() - json_get_integer(context->position, "counted", 0) < COUNT_EVERY_SECONDS)
+        return;
+    feed->counting.query = context->database->driver->changes->count(
+        context->session, context->selection, &(Watermark){.field.not_null = true}, NULL, NULL);
+    feed->feed.selections = g_ptr_array_new();
+    g_ptr_array_add(feed->feed.selections, &feed->counting);
+}
+
+static bool check_count(LogFeed *feed, GError **error)
+{
+    const SyncContext *context = feed->context;
+    int64_t counts[COUNTS] = {0};
+
+    if (!feed->counting.query || !context->run || !context->position || feed->table.reload ||
+        context->rows_held < 0)
+        return true;
+    if (!sync_count(context, &feed->counting, counts, error))
+        return false;
+    if (counts[ALL_ROWS] != context->rows_held + feed->gained)
+        feed->table.reload =
+            g_strdup("it has gained or lost rows that are not in the log, as with sql_log_bin = 0");
+    return true;
+}
+
 static json_t *split(ChangeFeed *base, size_t count, GError **error)
 {
     LogFeed *feed = (LogFeed *)base;
     const SyncContext *context = feed->context;
 
-    if (!capture_read(feed, error))
+    if (!capture_read(feed, error) || !check_count(feed, error))
         return NULL;
     base->whole = !context->position || feed->table.reload;
     base->estimated_rows =
@@ -67,9 +106,18 @@ static json_t *finish(ChangeFeed *base, json_t *files, GError **error)
     feed->finished = true;
     if (!capture_keep(feed, error))
         return NULL;
-    return json_pack("{s:s, s:I, s:I, s:O}", "capture", base->capture, "tables",
-                     (json_int_t)capture_size(feed->capture), "sequence",
-                     (json_int_t)(base->first_position + numbered - 1), "log", feed->table.next);
+
+    json_t *position =
+        json_pack("{s:s, s:I, s:I, s:O}", "capture", base->capture, "tables",
+                  (json_int_t)capture_size(feed->capture), "sequence",
+                  (json_int_t)(base->first_position + numbered - 1), "log", feed->table.next);
+    if (feed->ops->skippable)
+        json_object_set_new(
+            position, "counted",
+            json_integer(base->whole || feed->counting.query
+                             ? unix_time()
+                             : json_get_integer(feed->context->position, "counted", 0)));
+    return position;
 }
 
 static bool confirm(ChangeFeed *base, GError **error)
@@ -82,6 +130,8 @@ static void feed_free(ChangeFeed *base)
     LogFeed *feed = (LogFeed *)base;
 
     capture_leave(feed);
+    g_clear_pointer(&base->selections, g_ptr_array_unref);
+    g_free((char *)feed->counting.query);
     backlog_clear(&feed->backlog);
     json_decref(feed->saved);
     json_decref(feed->table.notes);
@@ -142,6 +192,7 @@ static ChangeFeed *open_feed(const SyncContext *context, GError **error)
         .backlog = {.blocks = g_array_new(FALSE, FALSE, sizeof(BacklogBlock))},
         .filters = filters,
     };
+    plan_count(feed);
     return &feed->feed;
 }
 

@@ -7,7 +7,8 @@
 typedef struct Capture Capture;
 
 /* A position is {"capture","tables","sequence","log"}: the capture's name, how many tables share
- * it, the last _position of an audit trail, and the driver's own position. */
+ * it, the last _position of an audit trail, and the driver's own position. Where the log
+ * is skippable, "counted" is the Unix time when the files last had as many rows as the table. */
 typedef struct {
     ChangeFeed feed;
     const SyncContext *context;
@@ -15,9 +16,11 @@ typedef struct {
     json_t *saved; /* the target's position, even if it is to be replaced; or NULL */
     Capture *capture;
     LogTable table;
+    Selection counting; /* has a query if a count is due */
 
     /* From `split` on. */
     Backlog backlog;
+    int64_t gained;   /* its inserts, less its deletes */
     bool filters;     /* only the database can say whether a row belongs in the files */
     bool fetches;     /* rows can be read from the snapshot by their keys */
     bool has_missing; /* some change lacks a value */

@@ -75,6 +75,8 @@ static bool take(LogTable *table, const LogChanges *changes, GError **error)
             kinds[row] = LOG_INSERT;
         }
     }
+    for (size_t row = 0; row < batch->rows; row++)
+        feed->gained += (kinds[row] == LOG_INSERT) - (kinds[row] == LOG_DELETE);
     if (table->merges && (feed->has_missing || feed->filters) && !feed->fetches)
         return reload(feed, "the log lacks values, which cannot be read by the key", true);
     return backlog_add(&feed->backlog, &(LogChanges){changes->rows, kinds, missing}, hashes, error);

@@ -52,6 +52,7 @@ typedef struct {
     /* table->columns, then "_op" and "_position": see change_end_row. The audit trail of a method
      * that `may_lack_values` has "_missing" before those two. */
     const Schema *changes;
+    int64_t rows_held;        /* in a target that has one for each key; else -1 */
     Publication *publication; /* for uploads of the method's own; NULL in a dry run */
     Run *run;                 /* for warnings; NULL in a dry run */
 } SyncContext;
@@ -134,6 +135,18 @@ extern const SyncMethod *const sync_methods[]; /* ends with NULL */
 bool sync_scan(const SyncContext *context, const Selection *selection,
                bool (*take)(void *taker, const Batch *batch, GError **error), void *taker,
                GError **error);
+
+/* The columns of ChangeOps.count. */
+enum {
+    ALL_ROWS,
+    FROM_START,
+    FROM_NEXT,
+    COUNTS
+};
+
+/* Reads a selection whose query is from ChangeOps.count. */
+bool sync_count(const SyncContext *context, const Selection *selection, int64_t counts[COUNTS],
+                GError **error);
 
 /* Ends a row of a batch of SyncContext.changes whose other columns have their value, and counts
  * it. `position` orders the changes of one key over all runs; -1 stands for the generation. */

@@ -249,6 +249,8 @@ json_t *sync_split(Sync *sync, Publication *publication, Run *run, size_t count,
     sync->context.cancel = cancel;
     sync->context.publication = publication;
     sync->context.run = run;
+    sync->context.rows_held =
+        sync->manifest && sync->keeping == KEEP_CURRENT ? sync->manifest->rows : -1;
     if (json_is_string(json_object_get(sync->context.options, "merge")))
         record_for_elsewhere(sync);
     if (publication)

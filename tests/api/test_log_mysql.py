@@ -1,5 +1,7 @@
 """The method log on MySQL and MariaDB: what arrives, and what has the table read again."""
 
+import json
+
 import pytest
 
 from support.binlog import LOG, TABLE, TRAIL, assert_current, refresh, trail_of
@@ -196,3 +198,19 @@ def test_a_table_that_fell_behind_catches_up(service, db, lake):
     assert [table["refresh"]["changes"] for table in run["tables"]] == [1, 2]
     assert_current(db, lake)
     assert_current(db, lake, "u")
+
+
+@pytest.mark.parametrize("logged", [0, 1])
+def test_a_daily_count_finds_rows_that_were_kept_out_of_the_log(service, db, lake, logged):
+    db.execute(TABLE)
+    refresh(service, reloaded=True)
+    db.execute(f"SET sql_log_bin = {logged}; INSERT INTO t VALUES (3, 'c'); SET sql_log_bin = 1")
+    refresh(service)
+    manifest = lake.manifest("t")
+    manifest["incremental"]["position"]["counted"] -= 24 * 3600
+    lake.write("t/_manifest.json", json.dumps(manifest))
+    db.execute("""UPDATE t SET k = 9 WHERE k = 1; REPLACE INTO t VALUES (2, 'again'), (4, 'd'), (5, 'e');
+        DELETE FROM t WHERE k = 4""")
+    position = refresh(service, reloaded=not logged)["tables"][0]["position"]
+    assert position["counted"] >= manifest["incremental"]["position"]["counted"] + 24 * 3600
+    assert_current(db, lake)
