@@ -229,7 +229,8 @@ static size_t connect_outlet(Writer *writer, const Column *column)
            (outlet->put == PUT_BYTES ? outlet->values->bytes->len : column->count * TEXT_PUT_BYTES);
 }
 
-static inline char *put_field(const Writer *writer, char *out, const Outlet *outlet, size_t row)
+G_ALWAYS_INLINE static inline char *put_field(const Writer *writer, char *out, const Outlet *outlet,
+                                              size_t row)
 {
     const Column *column = outlet->values;
 

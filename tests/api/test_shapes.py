@@ -34,7 +34,8 @@ def test_1500_columns(service, db, form):
 
 def test_an_array_that_is_no_list_may_come_late(service, db):
     db.execute("""
-        CREATE TABLE t AS SELECT g AS id, ARRAY[g, NULL] AS a, ARRAY['a,' || g, ''] AS s FROM generate_series(1, 9000) g;
+        CREATE TABLE t AS SELECT g AS id, ARRAY[g, NULL] AS a, ARRAY['a,' || g, ''] AS s
+        FROM generate_series(1, 9000) g;
         INSERT INTO t VALUES (-1, '{{1},{2}}', NULL), (-2, '[0:1]={1,2}', '{}'), (-3, '{3}', '{x}')""")
     round_trip(service, db, "csv")
     assert_same_tables(db, "t", "copy")
