@@ -42,24 +42,26 @@ static json_t *read_numbering(MySession *my, const Selection *selection, const j
                      sql_cell(storage, 0, 0), "table", sql_cell(storage, 0, 0));
 }
 
-/* New rows with a default such as 1970-01-01 lie below every floor. MariaDB quotes the default, and
- * both spell it in the session's zone. */
-static bool note_resting(MySession *my, const char *fallback, Watermark *mark, GError **error)
+/* New rows with a default such as 1970-01-01 lie below every floor. MySQL's catalog does not spell
+ * it in the session's zone, so a row is asked; an empty table has none to miss. */
+static bool note_resting(MySession *my, const Selection *selection, Watermark *mark, GError **error)
 {
-    g_autofree char *bare = g_strstrip(g_strdelimit(g_strdup(fallback), "'", ' '));
+    g_autofree char *table = my_name(selection->schema, selection->table);
     g_autofree char *name = my_name(NULL, mark->field.name);
-    g_autoptr(GString) value = g_string_new(NULL);
     g_autoptr(GString) sql = g_string_new("SELECT ");
 
-    sql_append_literal(value, &my->dialect, bare);
     sql_append_text_of(sql, &my->dialect, &mark->field);
-    g_string_append_printf(sql, " FROM (SELECT CAST(%s AS DATETIME(6)) AS %s) resting", value->str,
-                           name);
+    g_string_append_printf(sql, ", %s FROM (SELECT DEFAULT(%s) AS %s FROM %s LIMIT 1) resting",
+                           name, name, name, table);
 
     g_autoptr(json_t) rows = my->sql.query(&my->sql.session, sql->str, error);
+    if (!sql_cell(rows, 0, 1))
+        return rows != NULL;
+    g_string_printf(sql, "%s = ", name);
+    sql_append_literal(sql, &my->dialect, sql_cell(rows, 0, 1));
     mark->resting = g_strdup(sql_cell(rows, 0, 0));
-    mark->is_resting = g_strdup_printf("%s = %s", name, value->str);
-    return rows != NULL;
+    mark->is_resting = g_strdup(sql->str);
+    return true;
 }
 
 static bool inspect_origin(MySession *my, const Selection *selection, size_t column,
@@ -76,7 +78,7 @@ static bool inspect_origin(MySession *my, const Selection *selection, size_t col
                      sql_cell_integer(state, 0, STATE_TRIGGERS, 0) > 0 ||
                      !sql_cell(state, 0, STATE_DEFINED);
     if (state && stamped && !computed && strpbrk(fallback, "123456789"))
-        return note_resting(my, fallback, mark, error);
+        return note_resting(my, selection, mark, error);
     if (state && numbered) {
         mark->next_number = g_strdup(sql_cell(state, 0, STATE_NEXT_NUMBER));
         mark->numbering = read_numbering(my, selection, state);
