@@ -1,10 +1,14 @@
 /* Imports, as an Operation. */
 #include "engine/hive/import.h"
+#include <malloc.h>
+
 #include "core/crew.h"
 #include "engine/hbase/origin.h"
 #include "engine/import/request.h"
 #include "engine/import/run.h"
 #include "engine/operation.h"
+
+#define MANY_TABLES 100
 
 static Store *store_of(const Resources *resources, const json_t *request)
 {
@@ -82,8 +86,14 @@ static json_t *plan(const Resources *resources, const json_t *request, GError **
 static bool execute(const Resources *resources, const json_t *request, Run *run, GError **error)
 {
     g_autoptr(Origin) origin = open_origin(resources, request, false, run_cancel(run), error);
+    bool ran = origin && import_run(origin, store_of(resources, request), request, run, error);
 
-    return origin && import_run(origin, store_of(resources, request), request, run, error);
+    /* The next run has other threads, which would not reuse what these have freed. */
+    if (origin && origin->tables->len >= MANY_TABLES) {
+        g_clear_pointer(&origin, origin_free);
+        malloc_trim(0);
+    }
+    return ran;
 }
 
 static RunTable *add_noted_table(Run *run, const json_t *table)

@@ -24,9 +24,9 @@ Level level_at(const Column *column, size_t row)
 
 Level level_parse(const Floor *floor, const char *text)
 {
-    Column *column = floor->scratch->columns;
+    g_autoptr(Batch) scratch = batch_new(floor->schema);
+    Column *column = scratch->columns;
 
-    column_truncate(column, 0);
     if (!text || value_parse(column, (Slice){text, strlen(text)}) == FIT_NONE)
         return (Level){0};
     return level_at(column, 0);
@@ -43,12 +43,12 @@ static bool level_fits(Level level, Type type)
 
 json_t *level_to_json(const Floor *floor, Level level)
 {
-    Column *column = floor->scratch->columns;
+    g_autoptr(Batch) scratch = batch_new(floor->schema);
+    Column *column = scratch->columns;
     char text[TEXT_PUT_BYTES];
 
     if (!level.set)
         return json_null();
-    column_truncate(column, 0);
     if (column->storage == STORAGE_DECIMAL)
         column_append_decimal(column, level.value);
     else
@@ -309,7 +309,6 @@ static bool find_floor(Floor *floor, const SyncContext *context, bool appends, G
                     mark->doubt, mark->field.name);
 
     schema_add(floor->schema, mark->field.name, mark->field.type);
-    floor->scratch = batch_new(floor->schema);
     if (!find_start(floor, context, appends, error) || !find_least(floor, context, error))
         return false;
 
@@ -364,7 +363,6 @@ void floor_free(Floor *floor)
     g_free(floor->least_where);
     g_free(floor->left_sql);
     json_decref(floor->left_columns);
-    batch_free(floor->scratch);
     schema_free(floor->schema);
     watermark_clear(&floor->mark);
     g_free(floor);

@@ -19,10 +19,9 @@ typedef struct {
 
 typedef struct {
     Watermark mark;
-    Batch *scratch; /* one column of the mark's type */
-    Schema *schema;
-    Level start; /* of this run's rows */
-    char *where; /* that selects them; NULL without a start */
+    Schema *schema; /* one column of the mark's type */
+    Level start;    /* of this run's rows */
+    char *where;    /* that selects them; NULL without a start */
     /* Where "last_value" started a new directory: no row below it is ever wanted. */
     Level least;
     char *least_where; /* that selects the others, or NULL */
