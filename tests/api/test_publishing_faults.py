@@ -137,12 +137,12 @@ def test_remote_kill(db, remote_lake, lake_proxy, service, mode):
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["replace", "append"])
 def test_remote_pause(db, remote_lake, lake_proxy, service_options, start_service, service, mode):
-    """The paused request is already on its way, and arrives after the rival has published."""
+    """The paused requests are already on their way, and arrive after the rival has published."""
     scene = Scene(db, remote_lake, mode, tables="a")
     rival = start_service(**{**service_options, "stores": {"lake": remote_lake.settings}})
     states = set()
     for nth in remote_points(scene, service, lake_proxy, remote_lake.publishing):
-        fault = lake_proxy.stall(remote_lake.publishing, nth=nth)
+        fault = lake_proxy.stall(remote_lake.publishing, nth=nth, times=None)
         scene.start(service)
         fault.wait()
         states.add(scene.overtake(service, rival, fault.release))
