@@ -46,32 +46,65 @@ static bool append_bound(GString *sql, const json_t *result, size_t index, GErro
     return true;
 }
 
-/* "BETWEEN low AND high" */
-static char *read_bounds(Backend *backend, const json_t *request, const char *query, GError **error)
+static json_t *ask(Backend *backend, const json_t *request, const char *sql, GError **error)
 {
     g_autoptr(json_t) asked =
         json_pack("{s:O*, s:O*, s:s, s:i}", "connection", json_object_get(request, "connection"),
-                  "database", json_object_get(request, "database"), "sql", query, "max_rows", 1);
-    g_autoptr(json_t) result = backend->query(backend, asked, error);
-    g_autoptr(GString) sql = g_string_new("BETWEEN ");
+                  "database", json_object_get(request, "database"), "sql", sql, "max_rows", 1);
+    json_t *result = backend->query(backend, asked, error);
 
     if (!result)
         g_prefix_error(error, "--boundary-query: ");
+    return result;
+}
+
+/* "BETWEEN low AND high" */
+static char *read_bounds(Backend *backend, const json_t *request, const char *query, GError **error)
+{
+    g_autoptr(json_t) result = ask(backend, request, query, error);
+    g_autoptr(GString) sql = g_string_new("BETWEEN ");
+
     if (!result || !append_bound(sql, result, 0, error) ||
         !append_bound(g_string_append(sql, " AND "), result, 1, error))
         return NULL;
     return g_strdup(sql->str);
 }
 
-/* The same for a request that is sent again: each run asks anew, and within its own snapshot. */
-static char *live_bounds(const char *query)
+/* The same for a request that is sent again: each run asks anew, and within its own snapshot.
+ *
+ * No one way to name the query's columns suits all: SQL Server and Db2 take no WITH in a subquery,
+ * and MariaDB, SQLite and Oracle no list of names after one. So the server is asked. */
+static char *live_bounds(Backend *backend, const json_t *request, const char *query, GError **error)
 {
     g_autoptr(GRegex) end = g_regex_new("[;\\s]+$", 0, 0, NULL);
     g_autofree char *bare = g_regex_replace_literal(end, query, -1, 0, "", 0, NULL);
     g_autofree char *with = g_strdup_printf("WITH ladle_bounds (lo, hi) AS (%s\n)", bare);
-
-    return g_strdup_printf(
+    g_autofree char *nested = g_strdup_printf(
         "BETWEEN (%1$s SELECT lo FROM ladle_bounds) AND (%1$s SELECT hi FROM ladle_bounds)", with);
+    g_autofree char *trial =
+        g_strdup_printf("%s SELECT lo FROM ladle_bounds WHERE 1 = 0 AND lo %s", with, nested);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(json_t) taken = ask(backend, request, trial, &cause);
+
+    if (taken)
+        return g_steal_pointer(&nested);
+
+    g_autofree char *from = g_strdup_printf("FROM (%s\n) ladle_bounds (lo, hi)", bare);
+    g_autofree char *other = g_strdup_printf("SELECT lo %s WHERE 1 = 0", from);
+    /* A refresh needs the same form in each run, so a passing fault must not choose it. */
+    if (!error_is(cause, LADLE_ERROR_UNAVAILABLE) && (taken = ask(backend, request, other, NULL)))
+        return g_strdup_printf("BETWEEN (SELECT lo %1$s) AND (SELECT hi %1$s)", from);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+}
+
+/* Such bounds need no subquery, which the methods trigger and log would refuse. */
+static bool is_constant(const char *query)
+{
+    return g_regex_match_simple(
+        "^\\s*SELECT\\b\\s*(([-+]?[\\d.]+|((DATE|TIMESTAMP)\\s*)?'\\d[^']*')(\\s+AS\\s+\\w+)?)"
+        "\\s*,\\s*(?1)(\\s+FROM\\s+(DUAL|SYSIBM\\.SYSDUMMY1))?[;\\s]*$",
+        query, G_REGEX_CASELESS, 0);
 }
 
 /* Unlike in Sqoop, rows with NULL are kept. */
@@ -105,9 +138,8 @@ bool boundary_apply(Backend *backend, json_t *request, bool saved, GError **erro
     if (!query || !*query)
         return true;
 
-    g_autofree char *bounds = saved || json_object_get(request, "incremental")
-                                  ? live_bounds(query)
-                                  : read_bounds(backend, request, query, error);
+    bool live = (saved || json_object_get(request, "incremental")) && !is_constant(query);
+    g_autofree char *bounds = (live ? live_bounds : read_bounds)(backend, request, query, error);
     if (!bounds)
         return false;
     if (argument(arguments, "query"))

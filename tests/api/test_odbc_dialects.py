@@ -1,11 +1,13 @@
 """What Ladle says to Oracle, SQL Server and Db2, and makes of their answers. A mock driver stands in for each."""
 
+import json
 from datetime import UTC, datetime, time
 from decimal import Decimal
 
 import pytest
 
 from support import odbc_mock
+from support.binary import run_ladle
 from support.odbc_mock import (
     DECIMAL,
     DOUBLE,
@@ -398,3 +400,15 @@ def test_sql_servers_hidden_period_columns_arrive_with_every_digit(connect, lake
     assert held(lake, "out") == [(1, datetime(2024, 1, 1, 10), "9999-12-31 23:59:59.9999999")]
     service.run_export(table="t", source="out")
     assert mock.sent() == [("INSERT INTO [dbo].[t] ([id]) VALUES (?)", [[1]])]
+
+
+@pytest.mark.parametrize("server", ["sqlserver", "db2"])
+def test_a_boundary_query_does_without_a_nested_with(drivers, tmp_path, server):
+    mock = odbc_mock.Mock(drivers, tmp_path, server)
+    mock.answer(r"\(WITH ", error=("42000", 156, "Incorrect syntax near the keyword 'WITH'"))
+    flags = ["--query", "SELECT * FROM t WHERE $CONDITIONS", "--split-by", "id", "--target-dir", tmp_path / "t"]
+    flags += ["--incremental", "append", "--check-column", "id", "--boundary-query", "SELECT 2, MAX(id) FROM t"]
+    done = run_ladle("import", "--connect", URLS[server], *flags, "--print-request", env=mock.env)
+    assert done.returncode == 0, done.stderr
+    bounds = "FROM (SELECT 2, MAX(id) FROM t\n) ladle_bounds (lo, hi)"
+    assert f"id BETWEEN (SELECT lo {bounds}) AND (SELECT hi {bounds})" in json.loads(done.stdout)["query"]

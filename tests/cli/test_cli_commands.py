@@ -207,3 +207,13 @@ def test_a_full_standard_output_is_a_failure(ladle, db):
 def test_a_token_for_a_state_directory_that_no_service_has_used(ladle, tmp_path):
     made = ladle.ok("token", "create", "t", "--scope", "read", "--state-dir", tmp_path / "new")
     assert "no service has used" in made.stderr
+
+
+def test_constant_bounds_suit_a_refresh_by_triggers(ladle, db, lake):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, day date)")
+    ladle.ok("triggers", "--table", "t")
+    flags = ("--table", "t", "--columns", "id", "--as-textfile", "--incremental", "trigger", "--split-by", "day")
+    for days in (1, 2, 3):
+        db.execute(f"INSERT INTO t VALUES ({days}, '2024-01-0{days}')")
+        ladle.ok("import", *flags, "--boundary-query", "SELECT '2024-01-02', '2024-12-31' AS last;")
+    assert sorted(int(line) for part in lake.parts("t") for line in lake.read(part).split()) == [2, 3]
