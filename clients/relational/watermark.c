@@ -189,24 +189,43 @@ char *sql_watermark_count(Session *session, const Selection *selection, const Wa
     return g_string_free(sql, FALSE);
 }
 
-/* Whether a query or a condition has no subquery, nothing that relates rows, and no clock in its
- * condition. */
-static bool is_simple(const char *sql, unsigned syntax, bool in_condition)
+/* `rest` is the text after the word. */
+static bool reads_clock(Scanner word, const char *rest)
 {
-    size_t count = 0;
+    const char *pattern = TOKEN_IS(word, "unix_timestamp") ? "^\\s*\\(\\s*\\)"
+                          : TOKEN_IS(word, "age")          ? "^\\s*\\([^,()]*\\)"
+                          : TOKEN_IS(word, "current")      ? "^\\s+(date|time|timestamp)\\b"
+                                                           : NULL;
 
-    for (Tokens tokens = {sql, syntax, false}; tokens_skip_space(&tokens); count++) {
+    return pattern ? g_regex_match_simple(pattern, rest, G_REGEX_CASELESS, 0)
+                   : TOKEN_IS(word, "now", "'now'", "'today'", "'yesterday'", "current_date",
+                              "current_time", "current_timestamp", "localtime", "localtimestamp",
+                              "clock_timestamp", "statement_timestamp", "transaction_timestamp",
+                              "curdate", "curtime", "utc_date", "utc_timestamp", "sysdate",
+                              "systimestamp", "getdate", "getutcdate", "sysdatetime",
+                              "sysutcdatetime", "sysdatetimeoffset");
+}
+
+/* Whether a query, or a condition alone, has no subquery, nothing that relates rows, and no clock
+ * in its condition. */
+static bool is_simple(const char *sql, unsigned syntax, bool is_condition)
+{
+    bool in_condition = is_condition;
+    Scanner before = {0};
+
+    for (Tokens tokens = {sql, syntax, false}; tokens_skip_space(&tokens);) {
         Scanner token = tokens_take(&tokens);
 
-        if (relates_rows(token) || TOKEN_IS(token, "distinct", "table") ||
-            (count > 0 && TOKEN_IS(token, "select")))
+        if (TOKEN_IS(token, "table") || (before.next && TOKEN_IS(token, "select")))
+            return false;
+        /* In a condition, such a word is a column's name, or part of IS DISTINCT FROM. */
+        if (!is_condition && (relates_rows(token) ||
+                              (TOKEN_IS(token, "distinct") && !TOKEN_IS(before, "is", "not"))))
             return false;
         in_condition |= TOKEN_IS(token, "where");
-        if (in_condition && TOKEN_IS(token, "now", "current_date", "current_timestamp",
-                                     "localtimestamp", "clock_timestamp", "statement_timestamp",
-                                     "curdate", "utc_date", "utc_timestamp", "sysdate",
-                                     "systimestamp", "getdate", "getutcdate", "sysdatetime"))
+        if (in_condition && reads_clock(token, tokens.next))
             return false;
+        before = token;
     }
     return true;
 }

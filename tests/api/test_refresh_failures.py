@@ -20,6 +20,8 @@ def test_requests_that_no_method_can_serve(service, db, lake):
         ({"incremental": {**LOG, "merge": False}, "where": "k > 1"}, "takes neither"),
         ({"incremental": LOG, "where": "k IN (SELECT k FROM marked)"}, "rows come and go"),
         ({"incremental": TRIGGER, "where": "v < current_date::text"}, "rows come and go"),
+        ({"incremental": TRIGGER, "where": "age(v::date) < '7 days'"}, "rows come and go"),
+        ({"incremental": TRIGGER, "where": "v::date > date 'today' - 7"}, "rows come and go"),
         ({"incremental": {**DIFF, "merge": False}, "table": "marked"}, "needs the names _op"),
     ]:
         assert words in service.failed_import(**{"table": "t", **request}), request

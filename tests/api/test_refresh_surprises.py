@@ -211,3 +211,15 @@ def test_a_standby_needs_an_overlap(postgres, db, lake, cleanup, tmp_path):
     assert "a standby does not show" in run_ladle(*command).stderr
     run_ladle(*command, "--overlap", 10, cwd=tmp_path)
     assert held(lake, "k") == [(1,)]
+
+
+@pytest.mark.parametrize("incremental", [TRIGGER, LASTMODIFIED], ids=lambda fields: fields["method"])
+def test_a_filter_on_the_row_alone_is_plain_whatever_its_words(service, db, lake, incremental):
+    db.execute("CREATE TABLE t (k int PRIMARY KEY, top int, age int, at timestamptz DEFAULT now())")
+    db.execute("INSERT INTO t VALUES (1, 1, 1), (2, NULL, 1), (3, 0, 1)")
+    service.post("/triggers/install", {"table": "t"}).ok()
+    where = "top IS DISTINCT FROM 0 AND age > 0"
+    refresh(service, incremental, where=where)
+    db.execute("DELETE FROM t WHERE k = 1; INSERT INTO t VALUES (4, 1, 1)")
+    refresh(service, incremental, where=where)
+    assert held(lake, "k") == [(1,)] * (incremental == LASTMODIFIED) + [(2,), (4,)]
