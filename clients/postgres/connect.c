@@ -7,6 +7,7 @@
 #include "core/threads.h"
 
 #define OLDEST_SERVER 100000
+#define SETTING_TRIES 5
 
 /* What the URL may override. Keepalives end the wait for a host that vanished. */
 static const char *const default_keywords[][2] = {
@@ -128,7 +129,17 @@ static bool apply_settings(PgSession *pg, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(session_settings); i++)
         if (version >= session_settings[i].since)
             g_string_append_printf(script, "SET %s;", session_settings[i].assignment);
-    return pg_script(pg, script->str, error);
+    /* The server's own statement_timeout can still strike the statement that lifts it. */
+    for (int tries = 1;; tries++) {
+        g_autoptr(GError) cause = NULL;
+
+        if (pg_script(pg, script->str, &cause))
+            return true;
+        if (tries == SETTING_TRIES || PQtransactionStatus(pg->link) != PQTRANS_IDLE) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
 }
 
 static void ignore_notice(void *context, const char *message)
