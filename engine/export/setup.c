@@ -253,7 +253,7 @@ Schema *export_new_columns(const Export *export, GError **error)
         .path = dataset->path,
         .schema = found,
         .own_columns = found->count - (first ? first->schema->count - first->own_columns : 0),
-        .format = first ? first->format : NULL,
+        .format = first ? first->format : dataset->format,
         .named = !first || first->named,
         .typed = !first || first->typed,
     };

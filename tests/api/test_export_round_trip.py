@@ -45,6 +45,19 @@ def test_every_type(service, db, file_format):
     assert_same_tables(db, table.name, "created")
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"format": "text"}, {"format": "jsonl"}, {"format": "parquet", "partition_by": ["g"]}],
+    ids=["text", "jsonl", "partitioned"],
+)
+def test_an_empty_table_is_created_from_its_manifest_alone(service, db, options):
+    db.execute("CREATE TABLE t (k int PRIMARY KEY, g text)")
+    service.run_import(table="t", **options)
+    service.run_export(table="created", source="t", create_table=True)
+    db.execute("INSERT INTO created VALUES (1, 'a')")
+    assert db.dicts("SELECT * FROM created") == [{"k": 1, "g": "a"}]
+
+
 def test_every_type_of_binary_copy(service, db):
     """One column of the server's text would send the whole table through text COPY."""
     known = ("text", "varchar", "char", "name", "mood", "tags")
