@@ -27,16 +27,17 @@ static bool copy_format(const MergeOrigin *self, json_t *request, GError **error
 {
     Dataset *dataset = files_origin_dataset(self->older);
     g_autoptr(Manifest) manifest = NULL;
+    g_autoptr(DataFile) file = NULL;
 
-    if (json_object_get(request, "format") || dataset->file_count == 0)
+    if (json_object_get(request, "format") || (dataset->file_count == 0 && !dataset->format))
         return true;
-
-    g_autoptr(DataFile) file = dataset_open_file(dataset, 0, error);
-    if (!file || !manifest_read(self->store, dataset->path, &manifest, error))
+    if ((dataset->file_count > 0 && !(file = dataset_open_file(dataset, 0, error))) ||
+        !manifest_read(self->store, dataset->path, &manifest, error))
         return false;
 
     const json_t *saved = manifest ? manifest->json : NULL;
-    json_object_set_new(request, "format", json_string(file->format->name));
+    json_object_set_new(request, "format",
+                        json_string((file ? file->format : dataset->format)->name));
     g_autoptr(json_t) defaults =
         json_pack("{s:O*, s:O*, s:O*}", "compression", json_object_get(saved, "compression"),
                   "types", json_object_get(saved, "types"), "text",

@@ -88,3 +88,10 @@ def test_a_table_that_loses_every_row_stays_readable(service, db, lake, tables, 
 
     db.execute("INSERT INTO t00 DEFAULT VALUES")
     assert service.run_import(**request)["rows"] == lake.manifest("t00")["rows"] == 1
+
+
+def test_a_merge_onto_an_empty_table_keeps_its_format(service, lake, tables):
+    service.run_import(table="t00", where="false", target_dir="old", format="jsonl")
+    service.run_import(table="t00", target_dir="new")
+    assert service.run_import(source="new", merge_onto="old", target_dir="merged")["rows"] == 1
+    assert lake.manifest("merged")["format"] == "jsonl"
