@@ -28,8 +28,9 @@ typedef struct {
 
     /* From `split` on. */
     const Selection *chosen;
-    const json_t *seen; /* of the last position; or NULL */
-    GArray *hashed;     /* of size_t: the columns that tell a delivered row */
+    const json_t *seen;  /* of the last position; or NULL */
+    GArray *hashed;      /* of size_t: the columns that tell a delivered row */
+    size_t seen_columns; /* how many of those, from the first, `seen` has hashed */
     size_t range_count;
     HashList *lists; /* per range, as is the next */
     Reach *reaches;
@@ -49,14 +50,14 @@ typedef struct {
     GArray *hashes;
 } WindowReader;
 
-static const uint64_t *hash_rows(WindowReader *reader, const Batch *batch)
+static const uint64_t *hash_rows(WindowReader *reader, const Batch *batch, size_t columns)
 {
     const GArray *hashed = reader->feed->hashed;
     uint64_t *rows = (uint64_t *)g_array_set_size(reader->hashes, 2 * batch->rows)->data;
     uint64_t *values = rows + batch->rows;
 
     memset(rows, 0, batch->rows * sizeof *rows);
-    for (size_t i = 0; i < (reader->left ? batch->schema->count : hashed->len); i++) {
+    for (size_t i = 0; i < (reader->left ? batch->schema->count : columns); i++) {
         column_hash(&batch->columns[reader->left ? i : g_array_index(hashed, size_t, i)], values);
         for (size_t row = 0; row < batch->rows; row++)
             rows[row] = hash_mix(rows[row] + values[row] + reader->left);
@@ -90,7 +91,7 @@ static bool note_window(WindowReader *reader, const Batch *batch, const uint64_t
         if (level.set && floor.set && level.value < floor.value &&
             !(resting.set && level.value == resting.value))
             continue;
-        *hashes = *hashes ?: hash_rows(reader, batch);
+        *hashes = *hashes ?: hash_rows(reader, batch, reader->feed->hashed->len);
         if (!hash_list_add(reader->list, (*hashes)[row], error))
             return false;
     }
@@ -114,6 +115,7 @@ static void drop_seen(WindowReader *reader, Batch *batch, const uint64_t *hashes
 static bool read_window(BatchReader *base, Batch *batch, GError **error)
 {
     WindowReader *reader = (WindowReader *)base;
+    const WatermarkFeed *feed = reader->feed;
 
     do {
         const uint64_t *hashes = NULL;
@@ -125,8 +127,10 @@ static bool read_window(BatchReader *base, Batch *batch, GError **error)
             return true;
         if (!note_window(reader, batch, &hashes, error))
             return false;
+        if (reader->seen && (!hashes || feed->seen_columns != feed->hashed->len))
+            hashes = hash_rows(reader, batch, feed->seen_columns);
         if (reader->seen)
-            drop_seen(reader, batch, hashes ?: hash_rows(reader, batch));
+            drop_seen(reader, batch, hashes);
     } while (batch->rows == 0);
     return true;
 }
@@ -201,11 +205,11 @@ static void choose_hashed(WatermarkFeed *feed)
 }
 
 /* Differs for two lists of types in which one value has two hashes. */
-static char *hashed_types(const WatermarkFeed *feed)
+static char *hashed_types(const WatermarkFeed *feed, size_t columns)
 {
     GString *text = g_string_new(NULL);
 
-    for (guint i = 0; i < feed->hashed->len; i++) {
+    for (size_t i = 0; i < columns; i++) {
         Type type =
             feed->context->table->columns->fields[g_array_index(feed->hashed, size_t, i)].type;
         int kind = type.kind <= TYPE_INT64   ? TYPE_INT64
@@ -215,6 +219,23 @@ static char *hashed_types(const WatermarkFeed *feed)
         g_string_append_printf(text, "%c%.0d", 'a' + kind, type.scale);
     }
     return g_string_free(text, FALSE);
+}
+
+static bool seen_has_hashed(WatermarkFeed *feed, size_t columns)
+{
+    g_autofree char *types = hashed_types(feed, feed->seen_columns = columns);
+
+    return g_str_equal(types, json_get_string(feed->seen, "of", ""));
+}
+
+/* A position may know appended rows by their key alone, as it does before there is a primary key.
+ */
+static bool match_seen(WatermarkFeed *feed)
+{
+    size_t key_count = feed->context->key_count;
+
+    return seen_has_hashed(feed, feed->hashed->len) ||
+           (feed->appends && key_count && seen_has_hashed(feed, key_count));
 }
 
 static bool add_ranges(WatermarkFeed *feed, json_t *ranges, const Selection *selection,
@@ -264,10 +285,8 @@ static json_t *split(ChangeFeed *base, size_t count, GError **error)
     feed->chosen = wanted->where ? wanted : context->selection;
     feed->seen = all ? NULL : json_object_get(context->position, "seen");
     choose_hashed(feed);
-
-    g_autofree char *types = hashed_types(feed);
     if (schema_find(context->table->columns, mark->field.name) < 0 ||
-        (feed->seen && !g_str_equal(types, json_get_string(feed->seen, "of", ""))))
+        (feed->seen && !match_seen(feed)))
         return fail_null(error, LADLE_ERROR_CONFLICT,
                          "its columns have changed so that delivered rows can no longer be told "
                          "from new ones; reload with the mode replace");
@@ -311,7 +330,7 @@ static bool record_seen(WatermarkFeed *feed, json_t *position, json_t *files, GE
     json_t *file = hash_lists_upload(feed->lists, feed->range_count, feed->context, error);
     g_autofree char *name =
         g_strconcat(SYNC_STATE_DIRECTORY "/seen-", run_id(feed->context->run), NULL);
-    g_autofree char *types = hashed_types(feed);
+    g_autofree char *types = hashed_types(feed, feed->hashed->len);
     if (!file)
         return false;
     json_object_set_new(file, "name", json_string(name));

@@ -223,3 +223,12 @@ def test_a_filter_on_the_row_alone_is_plain_whatever_its_words(service, db, lake
     db.execute("DELETE FROM t WHERE k = 1; INSERT INTO t VALUES (4, 1, 1)")
     refresh(service, incremental, where=where)
     assert held(lake, "k") == [(1,)] * (incremental == LASTMODIFIED) + [(2,), (4,)]
+
+
+def test_append_goes_on_from_a_position_that_knows_rows_by_their_key_alone(service, db, lake):
+    db.execute("CREATE TABLE t (k serial, name text); INSERT INTO t (name) VALUES ('a'), ('b')")
+    incremental = {**APPEND, "key": ["name"], "overlap": 5}
+    refresh(service, incremental)
+    db.execute("ALTER TABLE t ADD PRIMARY KEY (k); INSERT INTO t (name) VALUES ('c')")
+    assert [refresh(service, incremental)["changes"] for _ in range(2)] == [1, 0]
+    assert held(lake, "name") == [("a",), ("b",), ("c",)]
