@@ -89,12 +89,28 @@ static bool check_empty(Session *session, const Definition *managed, const char 
                                      managed->label, origin));
 }
 
+/* A table that has never had a fingerprint has its number of rows to go by. */
+static bool check_untouched(Session *session, const Definition *managed, const HiveTable *table,
+                            const Manifest *manifest, bool *untouched, GError **error)
+{
+    const char *loaded = json_get_string(table->properties, FINGERPRINT_PROPERTY, NULL);
+
+    *untouched = true;
+    if (!loaded && was_loaded(table, manifest))
+        return check_count(session, managed, rows_loaded(table), untouched, error);
+    if (!loaded || !*loaded)
+        return true;
+
+    g_autofree char *found = take_fingerprint(session, managed, table, error);
+    *untouched = !g_strcmp0(found, loaded);
+    return found != NULL;
+}
+
 bool managed_check(Session *session, const Definition *managed, const HiveTable *table,
                    GError **error)
 {
-    const char *loaded = hive_table_property(table, FINGERPRINT_PROPERTY);
     g_autoptr(Manifest) manifest = NULL;
-    bool ours = is_ours(managed, table);
+    bool ours = is_ours(managed, table), untouched;
 
     if (ours && !manifest_read(managed->store, managed->directory, &manifest, error))
         return false;
@@ -104,15 +120,12 @@ bool managed_check(Session *session, const Definition *managed, const HiveTable 
 
         return check_empty(session, managed, origin, error);
     }
-    if (!*loaded)
-        return true;
-
-    g_autofree char *found = take_fingerprint(session, managed, table, error);
-    return found && (g_str_equal(found, loaded) ||
-                     refuse_loss(error,
-                                 "Hive's table %s was written to since it was loaded from %s, and "
-                                 "loading it would undo that",
-                                 managed->label, managed->directory));
+    if (!check_untouched(session, managed, table, manifest, &untouched, error))
+        return false;
+    return untouched || refuse_loss(error,
+                                    "Hive's table %s was written to since it was loaded from %s, "
+                                    "and loading it would undo that",
+                                    managed->label, managed->directory);
 }
 
 bool managed_begin(Session *session, const Definition *managed, const Manifest *manifest,

@@ -185,6 +185,8 @@ def test_a_managed_table_loses_no_rows_unasked(service, lake, hive, items):
     registered(service, **request)
     hive.execute("INSERT INTO items VALUES (9)")
     assert "was written to" in service.failed_import(**request)
+    hive.execute("ALTER TABLE items UNSET TBLPROPERTIES ('ladle.fingerprint')")
+    assert "was written to" in service.failed_import(**request)
     shutil.rmtree(f"{lake.root}/items")
     assert "which has gone" in service.failed_import(**request)
     assert sorted(hive.rows("SELECT id FROM items")) == [(1,), (2,), (3,), (9,)]
