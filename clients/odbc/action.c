@@ -109,7 +109,8 @@ static char *write_find(Action *action, const LoadSpec *spec)
 Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *layout,
                    ActionKind kind, GError **error)
 {
-    OdbcStatement *statement = odbc_statement_new(session, error);
+    g_autoptr(json_t) no_arrays = odbc_ask(session, "no_arrays", NULL, error);
+    OdbcStatement *statement = no_arrays ? odbc_statement_new(session, error) : NULL;
 
     if (!statement)
         return NULL;
@@ -121,6 +122,7 @@ Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *lay
     action->arrays = g_new0(Array, layout->count + 1);
     action->buffer = g_string_new(NULL);
     action->counts = kind != ACTION_INSERT;
+    action->singly = json_array_size(no_arrays) > 0;
     for (size_t i = 0; i < layout->count; i++) {
         action->arrays[i].parameter =
             &((const OdbcTable *)spec->table)->parameters[layout->columns[i]];

@@ -35,6 +35,7 @@
 -- loading         starts a transaction that loads rows
 -- taking_turn     waits for other loads that change rows of the table $1
 -- row_by_row      a row if the table $1.$2 must not be updated by arrays of parameters
+-- no_arrays       a row if no statement may take an array of parameters
 -- array_errors    how many errors the last array of parameters has met, where the driver may hide one
 -- savepoint, undo, release
 -- insert_missing  adds to the table @1 the columns @2 with the values @3 unless a row t matches @4;

@@ -81,6 +81,10 @@ WHERE @3 = 1 AND unique_constraint_schema = $1 AND referenced_table_name = $2
 SELECT 1 FROM information_schema.triggers WHERE event_object_schema = $1 AND event_object_table = $2
 UNION ALL SELECT 1 FROM DUAL WHERE VERSION() NOT LIKE '%MariaDB%'
 
+-- name: no_arrays
+-- MySQL takes none, and the driver's imitation fails when a statement runs a second array.
+SELECT 1 FROM DUAL WHERE VERSION() NOT LIKE '%MariaDB%'
+
 -- name: array_errors
 -- The driver reports success for an array that has failed with the SQLSTATE 01000.
 SELECT @@error_count
