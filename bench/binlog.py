@@ -1,19 +1,17 @@
 """The changes of captures.py, from MariaDB's binary log."""
 
 import functools
-import json
-import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from cluster.mysql import MariaDb
 
-from .captures import refresh, run_debezium
+from .captures import capture, change_script, loaded_rows, run_debezium, start_capture
 from .cases import Case
 from .data import Table
 from .measure import Usage, measure_command
-from .site import Site, WrongOutput
+from .site import Site
 from .verify import digest
 
 _SETTINGS = {"innodb-buffer-pool-size": "1G", "innodb-log-file-size": "1G"}
@@ -43,36 +41,20 @@ class _Backlog:
 
 @functools.cache
 def _backlog(site: Site) -> _Backlog:
-    server = site.keep(MariaDb(_SETTINGS, binlog=True))
-    rounds = max(site.data.rows // 24_000, 1)
-    loaded = 2000 * rounds
+    server, loaded = site.keep(MariaDb(_SETTINGS, binlog=True)), loaded_rows(site)
     columns = ", ".join(f"{name} {kind.replace('timestamp', 'datetime(6)')}" for name, kind in _COLUMNS.items())
     server.sql(f"""RESET MASTER; CREATE DATABASE {_DATABASE}; USE {_DATABASE};
         CREATE TABLE orders ({columns}, PRIMARY KEY (id)); SET sql_log_bin = 0; {_INSERT.format(1, loaded)}""")
-    refresh(site, server.url(_DATABASE), _TARGET)
-    shutil.copytree(site.lake / _TARGET, site.directory / _TARGET)
-
-    script = []
-    for number in range(rounds):
-        new, old = loaded + 4000 * number, 2000 * number
-        script += [_INSERT.format(new + part + 1, new + part + 1000) for part in range(0, 4000, 1000)]
-        for first in (old, new, new + 2000):
-            script.append(f"UPDATE orders SET status = 'paid' WHERE id > {first} AND id <= {first + 1000};")
-        script.append(f"DELETE FROM orders WHERE id > {old + 1000} AND id <= {old + 2000};")
-    status = server.sql("\n".join([*script, "SHOW MASTER STATUS"]), _DATABASE)
-    return _Backlog(server, status.split()[0], 8000 * rounds)
+    start_capture(site, server.url(_DATABASE), _TARGET)
+    status = server.sql(f"{change_script(loaded, _INSERT)} SHOW MASTER STATUS", _DATABASE)
+    return _Backlog(server, status.split()[0], 4 * loaded)
 
 
 def run_binlog(site: Site, case: Case) -> Usage:
     backlog = _backlog(site)
     server = backlog.server
     if case.is_ladle:
-        site.remove("local", _TARGET)
-        shutil.copytree(site.directory / _TARGET, site.lake / _TARGET)
-        usage = refresh(site, server.url(_DATABASE), _TARGET)
-        if json.loads(usage.output)["tables"][0]["refresh"]["reloaded"]:
-            raise WrongOutput("the table was read, and not the log")
-        return usage
+        return capture(site, server.url(_DATABASE), _TARGET)
     if case.tool == "debezium":
         connector: dict[str, str | int] = {
             "connector.class": "io.debezium.connector.mariadb.MariaDbConnector",

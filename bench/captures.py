@@ -17,9 +17,8 @@ from cluster.postgres import Postgres
 
 from .cases import CONNECTIONS, Case
 from .data import Table
-from .measure import Usage, measure_command, measure_process
-from .service import serving
-from .site import Site
+from .measure import Usage, measure_command
+from .site import Site, WrongOutput
 from .verify import digest
 
 _SETTINGS = {"shared_buffers": "1GB", "max_wal_size": "8GB", "autovacuum": "off"}
@@ -46,31 +45,52 @@ class _Backlog:
             SELECT pg_copy_logical_replication_slot('kept', '{self.capture}')""")
 
 
-def refresh(site: Site, url: str, target: str) -> Usage:
-    settings = {"LADLE_CONNECTION_DB": url, "LADLE_CONNECTION_DB_WRITABLE": "true"}
+def _refresh(site: Site, url: str, target: str) -> Usage:
     body = json.dumps({**_REQUEST, "target_dir": target})
-    with serving(site.directory / "state", {**settings, "LADLE_STORE_LAKE": site.lake.as_uri()}) as service:
-        return measure_process(service.pid, lambda: service.curl("/imports?wait", "-d", body))
+    return site.call_ladle("/imports?wait", "-d", body, store="local", url=url)
+
+
+def loaded_rows(site: Site) -> int:
+    """Those of the table before the changes, which are four times as many."""
+    return 2000 * max(site.data.rows // 24_000, 1)
+
+
+def start_capture(site: Site, url: str, target: str) -> str:
+    """Loads the table, and keeps a copy of its files. Returns the run."""
+    usage = _refresh(site, url, target)
+    shutil.copytree(site.lake / target, site.directory / target)
+    return usage.output
+
+
+def capture(site: Site, url: str, target: str) -> Usage:
+    """From the files that start_capture() kept."""
+    site.remove("local", target)
+    shutil.copytree(site.directory / target, site.lake / target)
+    usage = _refresh(site, url, target)
+    if json.loads(usage.output)["tables"][0]["refresh"]["reloaded"]:
+        raise WrongOutput("the table was read, and not the log")
+    return usage
+
+
+def change_script(loaded: int, insert: str) -> str:
+    """The script of all changes. `insert` has a place for its first id and its last."""
+    script = []
+    for old in range(0, loaded, 2000):
+        new = loaded + 2 * old
+        script += [insert.format(new + part + 1, new + part + 1000) for part in range(0, 4000, 1000)]
+        for first in (old, new, new + 2000):
+            script.append(f"UPDATE orders SET status = 'paid' WHERE id > {first} AND id <= {first + 1000};")
+        script.append(f"DELETE FROM orders WHERE id > {old + 1000} AND id <= {old + 2000};")
+    return "\n".join(script)
 
 
 @functools.cache
 def _backlog(site: Site) -> _Backlog:
-    server = site.keep(Postgres(_SETTINGS))
-    rounds = max(site.data.rows // 24_000, 1)
-    loaded = 2000 * rounds
+    server, loaded = site.keep(Postgres(_SETTINGS)), loaded_rows(site)
     server.psql(f"{_TABLE}; {_INSERT.format(1, loaded)} CHECKPOINT")
-    capture = json.loads(refresh(site, server.url(), _TARGET).output)["tables"][0]["capture"]
-    shutil.copytree(site.lake / _TARGET, site.directory / _TARGET)
-
-    script = [f"SELECT pg_copy_logical_replication_slot('{capture}', 'kept');"]
-    for number in range(rounds):
-        new, old = loaded + 4000 * number, 2000 * number
-        script += [_INSERT.format(new + part + 1, new + part + 1000) for part in range(0, 4000, 1000)]
-        for first in (old, new, new + 2000):
-            script.append(f"UPDATE orders SET status = 'paid' WHERE id > {first} AND id <= {first + 1000};")
-        script.append(f"DELETE FROM orders WHERE id > {old + 1000} AND id <= {old + 2000};")
-    end = server.psql("\n".join([*script, "CHECKPOINT; SELECT pg_current_wal_lsn()"])).splitlines()[-1]
-    return _Backlog(server, capture, 8000 * rounds, end)
+    slot = json.loads(start_capture(site, server.url(), _TARGET))["tables"][0]["capture"]
+    server.psql(f"SELECT pg_copy_logical_replication_slot('{slot}', 'kept');\n{change_script(loaded, _INSERT)}")
+    return _Backlog(server, slot, 4 * loaded, server.psql("CHECKPOINT; SELECT pg_current_wal_lsn()"))
 
 
 def run_debezium(directory: Path, changes: int, connector: Mapping[str, str | int]) -> Usage:
@@ -98,9 +118,7 @@ def run_capture(site: Site, case: Case) -> Usage:
     server = backlog.server
     backlog.rewind()
     if case.is_ladle:
-        site.remove("local", _TARGET)
-        shutil.copytree(site.directory / _TARGET, site.lake / _TARGET)
-        return refresh(site, server.url(), _TARGET)
+        return capture(site, server.url(), _TARGET)
     if case.tool == "debezium":
         connector: dict[str, str | int] = {
             "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
