@@ -223,3 +223,14 @@ Resources *access_use(const json_t *grant, GError **error)
                ? g_steal_pointer(&resources)
                : NULL;
 }
+
+GStrv access_environment(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    GStrv environment = g_get_environ();
+
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, "LADLE_") || g_str_has_prefix(*name, "PG"))
+            environment = g_environ_unsetenv(environment, *name);
+    return environment;
+}

@@ -15,3 +15,6 @@ void access_revoke(Store *store, const json_t *grant);
 
 /* The one connection and the one store. Their files stay in memory, to the end of the process. */
 Resources *access_use(const json_t *grant, GError **error);
+
+/* For a child process: this one's, without the variables that hold Ladle's and libpq's secrets. */
+GStrv access_environment(void);

@@ -9,6 +9,7 @@
 
 #include "clients/webhdfs/site.h"
 #include "core/log.h"
+#include "engine/yarn/access.h"
 
 #define PATIENCE_SECONDS 30
 #define MAX_LINE_BYTES 2000
@@ -61,12 +62,8 @@ static GStrv client_environment(const Store *store)
         {"KRB5KEYTAB", security->keytab},
         {"KRB5PRINCIPAL", security->principal},
     };
-    g_auto(GStrv) names = g_listenv();
-    GStrv environment = g_get_environ();
+    GStrv environment = access_environment();
 
-    for (char **name = names; *name; name++)
-        if (g_str_has_prefix(*name, "LADLE_") || g_str_has_prefix(*name, "PG"))
-            environment = g_environ_unsetenv(environment, *name);
     for (size_t i = 0; i < G_N_ELEMENTS(identity); i++)
         if (identity[i][1])
             environment = g_environ_setenv(environment, identity[i][0], identity[i][1], FALSE);

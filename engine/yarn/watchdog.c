@@ -24,11 +24,12 @@ Watchdog *watchdog_start(const json_t *grant, const char *target, GError **error
 {
     g_autoptr(json_t) orders =
         json_pack("{s:O, s:s, s:i}", "access", grant, "target", target, "coordinator", getpid());
+    g_auto(GStrv) environment = access_environment();
     GPid process;
     int input;
 
     if (!g_spawn_async_with_pipes(
-            NULL, (char *[]){"/proc/self/exe", "ladle", WATCHDOG_COMMAND, NULL}, NULL,
+            NULL, (char *[]){"/proc/self/exe", "ladle", WATCHDOG_COMMAND, NULL}, environment,
             G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL |
                 G_SPAWN_STDERR_TO_DEV_NULL,
             leave_session, NULL, &process, &input, NULL, NULL, error)) {

@@ -237,7 +237,7 @@ def test_an_import_starts_again_after_its_service_is_killed(yarn, db, orders, hd
     first = application_of(edge, run)
     await_gate(db, 2)
     edge.kill()
-    assert hdfs_lake.parts("") == []
+    assert not hdfs_lake.exists("orders")
     edge.start()
     wait_until(lambda: application_of(edge, run) != first, "a new job", 400)
     open_gate(db)
