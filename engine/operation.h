@@ -36,7 +36,15 @@ extern const Operation query_operation;
 /* What runs of a kind are listed as, in routes and replies: "imports", "queries". */
 static inline const char *operation_plural(const char *name)
 {
-    g_autofree char *regular = g_strconcat(name, "s", NULL);
+    static const char *const plurals[][2] = {
+        {"import", "imports"},
+        {"export", "exports"},
+        {"verification", "verifications"},
+        {"query", "queries"},
+    };
 
-    return g_str_equal(name, "query") ? "queries" : g_intern_string(regular);
+    for (size_t i = 0; i < G_N_ELEMENTS(plurals); i++)
+        if (g_str_equal(name, plurals[i][0]))
+            return plurals[i][1];
+    return name;
 }
