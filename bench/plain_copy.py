@@ -28,4 +28,5 @@ def plain_copy(site: Site, directory: Path, store: str, path: str, port: int | N
     uploads.write_text(
         "".join(f'-T "{file}"\nurl "{url.replace("NAME", str(file.relative_to(directory)))}"\n' for file in files)
     )
-    return [*CURL, *options, "--parallel", "--parallel-immediate", "--parallel-max", str(_REQUESTS), "-K", uploads]
+    parallel = ["--parallel", "--parallel-immediate", "--parallel-max", str(_REQUESTS), "--no-progress-meter"]
+    return [*CURL, *options, *parallel, "-K", uploads]

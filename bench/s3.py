@@ -8,6 +8,8 @@ from cluster.s3 import S3
 class Bucket:
     def __init__(self, server: S3) -> None:
         self._client, self._name, self._endpoint = server.client, server.bucket, server.endpoint
+        # The first write makes the bucket's volumes, and the server fails others meanwhile.
+        self._client.put_object(Bucket=self._name, Key="first", Body=b"first")
         self.curl_options = [
             *("--aws-sigv4", "aws:amz:us-east-1:s3", "--user", f"{server.access_key}:{server.secret_key}"),
             *("-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"),
