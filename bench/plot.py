@@ -57,6 +57,7 @@ def _ratios(axes: Axes, table: Table) -> None:
     axes.set(title="Round trips, by the API and the command line", xlabel="time ÷ floor", xscale="log")
     axes.set_xticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
     axes.set_yticks(range(len(groups)), groups)
+    axes.margins(y=0.05)
     axes.minorticks_off()
     axes.axvline(1, color="#999999", linewidth=1)
     axes.axvline(NEAR_THE_FLOOR, color="#999999", linewidth=1, linestyle="--")

@@ -16,7 +16,7 @@ from .cases import CONNECTIONS
 from .data import direct_mode
 from .imports import TEXT_DELIMITER
 from .measure import Usage, best, measure_command, measure_process
-from .plain_copy import plain_copy
+from .plain_copy import plain_copy, plain_read
 from .report import Row
 from .service import LADLE, serving
 from .site import Site, WrongOutput
@@ -163,7 +163,10 @@ class _Journey:
 
     def _export_floor(self) -> Usage:
         self._source.empty_copy(self._made)
-        return _side_by_side(self._source.load(self._made, self._port))
+        commands = [self._source.load(self._made, self._port)]
+        if self._trip.store != "local":
+            commands += [plain_read(self._site, self._ready, self._trip.store, "floor", self._store_port)]
+        return _side_by_side(*commands)
 
     def _export(self, interface: str, table: str = "t0") -> Usage:
         made = self._made
