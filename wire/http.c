@@ -12,8 +12,6 @@
 #define GATHER_BYTES ((size_t)255 * 1024)
 #define UPLOAD_BUFFER_BYTES (256L * 1024)
 #define MAX_IDLE_CHANNELS 40
-#define FIRST_DELAY_MS 20
-#define MAX_DELAY_MS 2000
 
 /* A multi handle owns the connections that its transfers leave open. */
 struct HttpClient {
@@ -459,19 +457,4 @@ GString *http_read_all(HttpExchange *exchange, size_t limit, GError **error)
                              exchange->server, limit);
     }
     return count < 0 ? NULL : g_steal_pointer(&body);
-}
-
-bool http_retry(HttpRetry *retry, GError **cause, const Cancel *cancel)
-{
-    gint64 now = g_get_monotonic_time();
-    bool first = retry->delay_ms == 0;
-
-    if (first)
-        retry->since = now;
-    if (!error_is(*cause, LADLE_ERROR_UNAVAILABLE) ||
-        now - retry->since >= retry->patience_ms * G_TIME_SPAN_MILLISECOND)
-        return false;
-    retry->delay_ms = first ? FIRST_DELAY_MS : MIN(retry->delay_ms * 2, MAX_DELAY_MS);
-    g_clear_error(cause);
-    return cancel_sleep(cancel, g_random_int_range(retry->delay_ms / 2, retry->delay_ms), cause);
 }

@@ -2,6 +2,7 @@
 
 #include "core/host.h"
 #include "wire/http.h"
+#include "wire/http_retry.h"
 
 #define DEFAULT_PORT 8080
 #define PATIENCE_MS 15000

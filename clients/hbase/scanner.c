@@ -2,6 +2,7 @@
 
 #include "core/value_parse.h"
 #include "wire/http.h"
+#include "wire/http_retry.h"
 
 #define PAGE_BYTES (1 << 20)
 /* The gateway counts rows, not bytes, and the next rows may be far larger than the last. */

@@ -107,10 +107,9 @@ static char *write_find(Action *action, const LoadSpec *spec)
 }
 
 Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *layout,
-                   ActionKind kind, GError **error)
+                   ActionKind kind, bool singly, GError **error)
 {
-    g_autoptr(json_t) no_arrays = odbc_ask(session, "no_arrays", NULL, error);
-    OdbcStatement *statement = no_arrays ? odbc_statement_new(session, error) : NULL;
+    OdbcStatement *statement = odbc_statement_new(session, error);
 
     if (!statement)
         return NULL;
@@ -122,7 +121,7 @@ Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *lay
     action->arrays = g_new0(Array, layout->count + 1);
     action->buffer = g_string_new(NULL);
     action->counts = kind != ACTION_INSERT;
-    action->singly = json_array_size(no_arrays) > 0;
+    action->singly = singly;
     for (size_t i = 0; i < layout->count; i++) {
         action->arrays[i].parameter =
             &((const OdbcTable *)spec->table)->parameters[layout->columns[i]];

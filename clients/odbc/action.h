@@ -18,9 +18,9 @@ typedef struct {
 
 typedef struct Action Action;
 
-/* All arguments outlive it. */
+/* All arguments outlive it. With `singly`, it sends no arrays of parameters. */
 Action *action_new(OdbcSession *session, const LoadSpec *spec, const Layout *layout,
-                   ActionKind kind, GError **error);
+                   ActionKind kind, bool singly, GError **error);
 void action_free(Action *action);
 
 /* Adds to `affected` the rows that the server counts. After an error, sets `culprit` to the row of

@@ -19,6 +19,7 @@ typedef struct {
     char *holder;   /* what names the session to others, or NULL */
     Latest *latest; /* for update and upsert */
     bool by_arrays; /* those can count what an array of rows did */
+    bool singly;    /* the server takes no arrays of parameters */
     bool guarded;   /* attempts have a savepoint */
     bool identity_on;
     LoadCounts counts;
@@ -76,8 +77,10 @@ static Action *action_for(OdbcLoad *load, ActionKind kind, GError **error)
 {
     Action **action = &load->shape->actions[kind];
 
-    return *action =
-               *action ?: action_new(load->session, load->spec, &load->shape->layout, kind, error);
+    if (!*action)
+        *action =
+            action_new(load->session, load->spec, &load->shape->layout, kind, load->singly, error);
+    return *action;
 }
 
 static bool act(OdbcLoad *load, ActionKind kind, size_t first, size_t count, int64_t *affected,
@@ -407,12 +410,14 @@ static Load *open_load(Session *base, const LoadSpec *spec, GError **error)
     OdbcSession *session = odbc_session(base);
     const OdbcTable *table = (const OdbcTable *)spec->table;
     g_autoptr(json_t) holder = odbc_ask(session, "session", NULL, error);
+    g_autoptr(json_t) no_arrays = holder ? odbc_ask(session, "no_arrays", NULL, error) : NULL;
+    bool singly = json_array_size(no_arrays) > 0;
     g_autoptr(json_t) row_by_row =
-        holder && spec->key_count > 0
+        no_arrays && spec->key_count > 0
             ? odbc_ask(session, "row_by_row", WORDS(table->schema, spec->table->columns->name),
                        error)
-        : holder ? json_array()
-                 : NULL;
+        : no_arrays ? json_array()
+                    : NULL;
     bool watched = sql_cell(holder, 0, 0) && odbc_dialect_has(session->dialect, "waiter");
     OdbcLoad *load = g_new(OdbcLoad, 1);
     g_autoptr(Load) result = &load->load;
@@ -423,8 +428,9 @@ static Load *open_load(Session *base, const LoadSpec *spec, GError **error)
         .spec = spec,
         .table = table,
         .holder = g_strdup(sql_cell(holder, 0, 0)),
-        .by_arrays = session->is_own_driver && session->dialect->counts_arrays &&
+        .by_arrays = session->is_own_driver && session->dialect->counts_arrays && !singly &&
                      matches_by_primary_key(spec) && json_array_size(row_by_row) == 0,
+        .singly = singly,
         .guarded = odbc_dialect_has(session->dialect, "savepoint"),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .shapes = g_ptr_array_new_with_free_func(shape_free),

@@ -5,6 +5,7 @@
 #include "clients/s3/sigv4.h"
 #include "clients/s3/xml.h"
 #include "core/threads.h"
+#include "wire/http_retry.h"
 
 #define SILENT_PATIENCE_MS 2000
 #define BUSY_PATIENCE_MS 30000

@@ -1,6 +1,7 @@
 /* A range of an object. A cut download resumes where it broke, in the same version of the object.
  */
 #include "clients/s3/objects.h"
+#include "wire/http_retry.h"
 
 #define RESUME_PATIENCE_MS 2000
 

@@ -3,6 +3,7 @@
 #include "clients/webhdfs/identity.h"
 #include "clients/webhdfs/refusal.h"
 #include "core/log.h"
+#include "wire/http_retry.h"
 
 #define MAX_REPLY_BYTES ((size_t)256 << 20)
 /* After which a NameNode that hangs is left for another. */

@@ -1,6 +1,7 @@
 /* Streams files to and from DataNodes. */
 #include "clients/webhdfs/checksum.h"
 #include "clients/webhdfs/rename.h"
+#include "wire/http_retry.h"
 
 /* A file up to this size is held back, and sent once it is whole. */
 #define SMALL_BYTES ((size_t)128 << 10)

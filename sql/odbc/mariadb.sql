@@ -77,9 +77,8 @@ WHERE @3 = 1 AND unique_constraint_schema = $1 AND referenced_table_name = $2
   AND delete_rule NOT IN ('RESTRICT', 'NO ACTION') AND (constraint_schema <> $1 OR table_name <> $2)
 
 -- name: row_by_row
--- Some releases let a trigger's statement use up the rest of an array, and MySQL takes none.
+-- Some releases let a trigger's statement use up the rest of an array.
 SELECT 1 FROM information_schema.triggers WHERE event_object_schema = $1 AND event_object_table = $2
-UNION ALL SELECT 1 FROM DUAL WHERE VERSION() NOT LIKE '%MariaDB%'
 
 -- name: no_arrays
 -- MySQL takes none, and the driver's imitation fails when a statement runs a second array.
