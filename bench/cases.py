@@ -68,7 +68,7 @@ class Case:
     @property
     def floor(self) -> "Case | None":
         """What this case is first of all compared with."""
-        if not self.is_ladle or self.variant in ("tenth", "idle") or self.table == "sample" or self.action == "serve":
+        if not self.is_ladle or self.variant in ("tenth", "idle", "idle-unchecked") or self.table == "sample" or self.action == "serve":
             return None
         if self.variant in ("yarn", "twin"):
             return None
@@ -114,7 +114,7 @@ def all_cases() -> Iterator[Case]:
     for action in ("upload", "download"):
         for tool in ("curl", "ladle"):
             yield Case(action, "lineitem", "", "hdfs", tool)
-    for variant in ("idle", "append", "recent", "scattered"):
+    for variant in ("idle", "append", "recent", "scattered", "idle-unchecked", "append-unchecked"):
         yield Case("refresh", "lineitem", "avro", "local", "ladle", variant)
     for variant in ("status", "crowd", "history", "soak"):
         yield Case("serve", "", "", "", "ladle", variant)

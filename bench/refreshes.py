@@ -12,9 +12,14 @@ _KEY = ["l_orderkey", "l_linenumber"]
 
 _METHODS = {
     "appended": {"method": "append", "column": "id"},
+    "unchecked": {"method": "append", "column": "id", "check": False},
     "merged": {"method": "lastmodified", "column": "updated_at", "key": _KEY},
 }
-_TARGETS = {"idle": "appended", "append": "appended", "recent": "merged", "scattered": "merged"}
+_TARGETS = {
+    **dict.fromkeys(("idle", "append"), "appended"),
+    **dict.fromkeys(("recent", "scattered"), "merged"),
+    **dict.fromkeys(("idle-unchecked", "append-unchecked"), "unchecked"),
+}
 
 
 @functools.cache
@@ -45,7 +50,7 @@ def _change(site: Site, variant: str) -> str:
         "append": f"INSERT INTO {_TABLE} {shifted} WHERE l_orderkey <= {orders}",
         "recent": f"{update} l_orderkey > {last} - {orders}",
         "scattered": f"{update} l_orderkey % 100 = 0",
-    }[variant]
+    }[variant.removesuffix("-unchecked")]
 
 
 def _refresh(site: Site, target: str) -> Usage:

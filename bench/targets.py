@@ -178,9 +178,10 @@ def _capture(compare: _Comparison) -> Iterator[Target]:
 
 def _refresh(compare: _Comparison) -> Iterator[Target]:
     case = compare.case
-    if case.variant == "idle":
+    change = case.variant.removesuffix("-unchecked")
+    if change == "idle":
         yield compare.latency(200)
     else:
-        limit = {"append": 0.05, "recent": 0.25, "scattered": 1}[case.variant]
+        limit = {"append": 0.05, "recent": 0.25, "scattered": 1}[change]
         yield compare.within(limit, "wall", case.floor, "a full import")
     yield compare.memory(256)
