@@ -105,8 +105,13 @@ class _Journey:
         )
 
     def _call(self, interface: str, tool: str, request: Mapping[str, object], store: str) -> Usage:
-        site, request = self._site, {**request, "parallelism": CONNECTIONS}
+        site = self._site
         settings = site.settings(store, self._source.url(self._made, self._port), self._store_port)
+        if self._trip.is_tiny:
+            # Parallelism would cut each table into files of a few rows. One more connection holds the snapshot.
+            settings["LADLE_CONNECTION_DB_MAX_CONNECTIONS"] = str(CONNECTIONS + 1)
+        else:
+            request = {**request, "parallelism": CONNECTIONS}
         if interface == "api":
             with serving(site.directory / "state", settings) as service:
                 return measure_process(service.pid, lambda: service.curl(f"/{tool}s?wait", "-d", json.dumps(request)))

@@ -54,6 +54,10 @@ class Trip:
         return ("import",) if self.direct or self.shape == "tables" else ("import", "export")
 
     @property
+    def is_tiny(self) -> bool:
+        return self.shape in ("tiny", "tables")
+
+    @property
     def rounds(self) -> int:
         return 1 if self.times > 1 or (self.shape == "tables" and self.store != "local") else 2
 

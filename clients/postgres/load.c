@@ -106,7 +106,7 @@ static bool finish(Load *base, LoadCounts *counts, GError **error)
     PgLoad *load = (PgLoad *)base;
     g_autoptr(GString) sql = g_string_new("SET CONSTRAINTS ALL IMMEDIATE;");
 
-    if (load->staged && !pg_stage_apply(load, error))
+    if (!pg_load_flush(load, error) || (load->staged && !pg_stage_apply(load, error)))
         return false;
     for (size_t i = 0; load->counts.inserted > 0 && i < load->table->table.columns->count; i++)
         append_advance(sql, load, i);
@@ -132,6 +132,7 @@ static void free_load(Load *base)
     g_ptr_array_unref(load->layouts);
     g_string_free(load->preamble, TRUE);
     PQclear(load->refusal);
+    trail_free(load->copied);
     g_free(load->backend);
     g_free(load->stage);
     g_free(load->stage_name);
@@ -205,6 +206,7 @@ static Load *open_load(Session *session, const LoadSpec *spec, GError **error)
         .shared = spec->stage_run != NULL,
         .guarded = spec->tolerant,
         .preamble = g_string_new(NULL),
+        .copied = trail_new(),
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .layouts = g_ptr_array_new_with_free_func(layout_free),
     };

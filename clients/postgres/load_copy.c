@@ -1,11 +1,15 @@
-/* Each parcel is a COPY of its own, since libpq shows an error only when the COPY ends, and since
- * the rows of a parcel are still at hand then. */
+/* libpq shows an error only when a COPY ends. Where the search for a refused row needs the rows,
+ * each parcel is therefore a COPY of its own. Elsewhere one takes many, since the server idles for
+ * two round trips between them. */
 #include "clients/postgres/load_state.h"
 #include "core/value_text.h"
 
 /* Flushed one by one, so that libpq's buffer stays small. */
 #define MESSAGE_BYTES (64 * 1024)
 #define ORIGIN_FIELDS 3
+/* These end a long COPY. They bound what is sent in vain after an error, and the memory. */
+#define LONG_COPY_BYTES (64 << 20)
+#define LONG_COPY_STRETCHES 50000
 
 typedef struct {
     PgLoad *load;
@@ -71,40 +75,86 @@ static bool put_staged(const Copy *copy, size_t first, size_t count, GError **er
     return put(copy->load->pg, (Slice){buffer->str, buffer->len}, error);
 }
 
+static bool start_copy(const Copy *copy, GError **error)
+{
+    PgLoad *load = copy->load;
+    Attempt attempt = pg_attempt_start(load, copy->statement, error)
+                          ? pg_attempt_end(load, NULL, error)
+                          : ATTEMPT_FAILED;
+
+    if (attempt == ATTEMPT_REFUSED)
+        return pg_fail(load->pg, load->refusal, error);
+    return attempt == ATTEMPT_TAKEN &&
+           put(load->pg, (Slice){PG_COPY_HEADER, copy->layout->text ? 0 : PG_COPY_HEADER_BYTES},
+               error);
+}
+
 static bool put_rows(const Copy *copy, size_t first, size_t count, GError **error)
 {
-    PgSession *pg = copy->load->pg;
-    bool binary = !copy->layout->text;
+    return copy->load->staged
+               ? put_staged(copy, first, count, error)
+               : put(copy->load->pg, parcel_bytes(copy->parcel, first, count), error);
+}
 
-    return put(pg, (Slice){PG_COPY_HEADER, binary ? PG_COPY_HEADER_BYTES : 0}, error) &&
-           (copy->load->staged ? put_staged(copy, first, count, error)
-                               : put(pg, parcel_bytes(copy->parcel, first, count), error)) &&
-           put(pg, (Slice){"\377\377", binary ? 2 : 0}, error) &&
-           (PQputCopyEnd(pg->link, NULL) == 1 || pg_fail(pg, NULL, error));
+static Attempt end_copy(PgLoad *load, const PgLayout *layout, size_t *culprit, GError **error)
+{
+    g_autoptr(PGresult) result = NULL;
+
+    if (!put(load->pg, (Slice){"\377\377", layout->text ? 0 : 2}, error) ||
+        (PQputCopyEnd(load->pg->link, NULL) != 1 && !pg_fail(load->pg, NULL, error)))
+        return ATTEMPT_FAILED;
+
+    Attempt attempt = pg_attempt_end(load, &result, error);
+    if (attempt == ATTEMPT_TAKEN && !load->staged)
+        load->counts.inserted += g_ascii_strtoll(PQcmdTuples(result), NULL, 10);
+    if (attempt == ATTEMPT_REFUSED && pg_refusal_context(load))
+        *culprit = g_ascii_strtoull(pg_refusal_context(load), NULL, 10) - 1;
+    return attempt;
 }
 
 static Attempt attempt_copy(void *context, size_t first, size_t count, size_t *culprit,
                             GError **error)
 {
     const Copy *copy = context;
+
+    return start_copy(copy, error) && put_rows(copy, first, count, error)
+               ? end_copy(copy->load, copy->layout, culprit, error)
+               : ATTEMPT_FAILED;
+}
+
+bool pg_load_flush(PgLoad *load, GError **error)
+{
+    const PgLayout *layout = g_steal_pointer(&load->copying);
+    size_t culprit = SIZE_MAX;
+    RowOrigin origin;
+
+    if (!layout)
+        return true;
+
+    Attempt attempt = end_copy(load, layout, &culprit, error);
+    if (attempt != ATTEMPT_REFUSED)
+        return attempt == ATTEMPT_TAKEN;
+    if (!trail_find(load->copied, culprit, &origin))
+        return pg_fail(load->pg, load->refusal, error);
+    pg_load_refuse(load, origin, error);
+    return false;
+}
+
+static bool add_to_long_copy(const Copy *copy, GError **error)
+{
     PgLoad *load = copy->load;
+    Trail *copied = load->copied;
 
-    if (!pg_attempt_start(load, copy->statement, error))
-        return ATTEMPT_FAILED;
-
-    Attempt attempt = pg_attempt_end(load, NULL, error);
-    if (attempt == ATTEMPT_REFUSED)
-        pg_fail(load->pg, load->refusal, error);
-    if (attempt != ATTEMPT_TAKEN || !put_rows(copy, first, count, error))
-        return ATTEMPT_FAILED;
-
-    g_autoptr(PGresult) result = NULL;
-    attempt = pg_attempt_end(load, &result, error);
-    if (attempt == ATTEMPT_TAKEN && !load->staged)
-        load->counts.inserted += g_ascii_strtoll(PQcmdTuples(result), NULL, 10);
-    if (attempt == ATTEMPT_REFUSED && pg_refusal_context(load))
-        *culprit = g_ascii_strtoull(pg_refusal_context(load), NULL, 10) - 1;
-    return attempt;
+    if (load->copying != copy->layout) {
+        if (!pg_load_flush(load, error) || !start_copy(copy, error))
+            return false;
+        load->copying = copy->layout;
+        trail_clear(copied);
+    }
+    trail_add(copied, copy->parcel);
+    return put_rows(copy, 0, copy->parcel->rows->len, error) &&
+           ((copied->bytes < LONG_COPY_BYTES && copied->stretches->len < LONG_COPY_STRETCHES) ||
+            pg_load_flush(load, error));
 }
 
 static bool refuse_row(void *context, size_t row, GError **error)
@@ -170,6 +220,8 @@ bool pg_load_send(Load *base, const Parcel *parcel, GError **error)
 
     if (load->guarded)
         return sieve_rows(&(Sieve){attempt_copy, refuse_row, &copy}, parcel->rows->len, error);
+    if (load->staged || !json_get_boolean(load->table->facts, "has_triggers", true))
+        return add_to_long_copy(&copy, error);
 
     Attempt attempt = attempt_copy(&copy, 0, parcel->rows->len, &culprit, error);
     if (attempt != ATTEMPT_REFUSED)

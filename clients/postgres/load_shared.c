@@ -115,7 +115,8 @@ static json_t *hand_in(Load *base, size_t share, GError **error)
     g_autofree char *shares = shares_of(load->stage);
     g_autofree char *sql =
         g_strdup_printf("INSERT INTO %s VALUES (%zu) ON CONFLICT DO NOTHING", shares, share);
-    g_autoptr(PGresult) noted = pg_query(load->pg, sql, NULL, error);
+    g_autoptr(PGresult) noted =
+        pg_load_flush(load, error) ? pg_query(load->pg, sql, NULL, error) : NULL;
 
     if (!noted ||
         !pg_script(load->pg, g_str_equal(PQcmdTuples(noted), "1") ? "COMMIT" : "ROLLBACK", error))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clients/postgres/load_table.h"
+#include "clients/postgres/load_trail.h"
 #include "core/threads.h"
 
 /* The stage has the target's columns, after these of its own. It is temporary unless shared. */
@@ -37,6 +38,9 @@ typedef struct {
     bool refusal_is_shared; /* by several rows, so its detail may be of another */
     LoadCounts counts;
 
+    const PgLayout *copying; /* of the COPY that is open for more parcels; or NULL */
+    Trail *copied;           /* its rows */
+
     pthread_mutex_t mutex; /* guards `layouts` */
     GPtrArray *layouts;
 } PgLoad;
@@ -61,6 +65,9 @@ bool pg_load_refuse(PgLoad *load, RowOrigin origin, GError **error);
 
 /* For Load. */
 bool pg_load_send(Load *load, const Parcel *parcel, GError **error);
+
+/* Ends the COPY that pg_load_send may have left open. It comes before any other statement. */
+bool pg_load_flush(PgLoad *load, GError **error);
 
 /* Appends the statement that creates the stage. */
 bool pg_stage_declare(PgLoad *load, GString *sql, GError **error);

@@ -1,6 +1,7 @@
 #include "clients/postgres/load_table.h"
 
 #include "clients/postgres/encode_limits.h"
+#include "clients/postgres/queue.h"
 
 void pg_append_columns(GString *sql, const PgLoadTable *table, const size_t *columns, size_t count,
                        const char *prefix)
@@ -29,16 +30,15 @@ LoadTable *pg_load_describe(Session *session, const char *schema, const char *na
     base->free = table_free;
     table->name = pg_table_name(schema, name);
 
-    /* The table's policies judge the rows, as they do for any other writer. */
-    if (!pg_script(pg, "SET row_security = on", error))
-        return NULL;
-
-    /* Parsing takes the lock that keeps the columns as they are, and needs no right to read. */
     g_autofree char *select = g_strconcat("SELECT * FROM ", table->name, NULL);
-    g_autoptr(PGresult) description = pg_describe(pg, select, error);
-    if (!description ||
-        !(base->columns = pg_result_schema(pg, description, table->name, &table->types, error)) ||
-        !(table->facts = pg_query_json(pg, "load_table", PG_PARAMETERS(table->name), error)))
+    g_autoptr(PGresult) description = NULL;
+
+    /* The table's policies judge the rows, as they do for any other writer. */
+    pg_queue_query(pg, "SET row_security = on", NULL, NULL);
+    /* Parsing takes the lock that keeps the columns as they are, and needs no right to read. */
+    pg_queue_describe(pg, select, NULL, &description);
+    if (!(table->facts = pg_query_json(pg, "load_table", PG_PARAMETERS(table->name), error)) ||
+        !(base->columns = pg_result_schema(pg, description, table->name, &table->types, error)))
         return NULL;
 
     base->refers_to_itself = json_get_boolean(table->facts, "refers_to_itself", false);

@@ -29,6 +29,8 @@ SELECT json_build_object(
     -- COPY goes past rules, and refuses row security and most views.
     'takes_copy', t.relkind IN ('r', 'p', 'f') AND NOT t.relhasrules
                   AND NOT row_security_active(t.oid),
+    -- For inserts, those of foreign keys included. Their refusals may name no line of the COPY.
+    'has_triggers', EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid IN (TABLE family) AND tgtype & 4 > 0),
     'inherited', t.relkind = 'r' AND (SELECT count(*) FROM family) > 1,
     'may_insert', has_any_column_privilege(t.oid, 'INSERT'),
     'may_update', has_any_column_privilege(t.oid, 'UPDATE'),

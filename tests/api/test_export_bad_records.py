@@ -149,3 +149,20 @@ def test_refusal_is_placed_among_parallel_files(service, db, lake):
         run = service.run_export(table="t", source="in", parallelism=4, max_errors=1, atomic=atomic)
         assert (run["rows"], run["tables"][0]["rejected"]) == (279999, 1)
     assert db.value("SELECT count(*) FROM t") == 2 * 279999
+
+
+@pytest.mark.parametrize("lines", [1, 2], ids=["one-line records", "two-line records"])
+@pytest.mark.parametrize("mode", ["insert", "upsert"])
+def test_refusal_is_placed_long_after_its_row_was_sent(service, db, lake, mode, lines):
+    rows = 120_000
+    text = '"' + "\n".join(["padding " * 5] * lines) + '"'
+    lake.write("in.csv", "id,span,s\n" + "".join(f"{n},1 day,{text}\n" for n in range(rows)))
+    whole = lake.read("in.csv")
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, span interval, s text)")
+    for bad in (0, 70_001, rows - 1):
+        lake.write("in.csv", whole.replace(f"\n{bad},1 day".encode(), f"\n{bad},soon".encode()))
+        assert f"in.csv, line {2 + bad * lines}," in service.failed_export(table="t", source="in.csv", mode=mode)
+    assert db.value("SELECT count(*) FROM t") == 0
+    lake.write("in.csv", whole)
+    assert service.run_export(table="t", source="in.csv", mode=mode)["tables"][0]["inserted"] == rows
+    assert db.rows("SELECT count(*), sum(id) FROM t") == [(rows, sum(range(rows)))]

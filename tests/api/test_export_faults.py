@@ -165,3 +165,13 @@ def test_commit_whose_outcome_cannot_be_proved_is_not_repeated(db, lake, db_prox
     for _ in range(2):
         assert "is not known" in service.post("/exports?wait", REQUEST, headers={"Idempotency-Key": "k"}).problem(500)
     assert loaded(db) == ALL
+
+
+def test_one_copy_takes_many_megabytes(service, db, db_proxy, lake):
+    """Each would cost a distant server two round trips."""
+    db.execute("CREATE TABLE texts (s text)")
+    lake.write("texts.csv", "s\n" + ("x" * 1000 + "\n") * 80_000)
+    db_proxy.clear()
+    assert service.run_export(table="texts", source="texts.csv")["rows"] == 80_000
+    assert sum(b"FROM STDIN" in request for request in db_proxy.requests) == 2
+    assert db.value("SELECT sum(length(s)) FROM texts") == 80_000_000
