@@ -11,7 +11,6 @@ from .trips import Trip, all_trips
 
 _BARS = {
     "import lineitem drain": "Floor: the bare read",
-    "import lineitem parquet local ladle direct": "Ladle, direct mode: local Parquet",
     "import lineitem parquet local ladle": "Ladle: local Parquet",
     "import lineitem parquet local connectorx": "ConnectorX: local Parquet",
     "import lineitem parquet local adbc": "ADBC: local Parquet",
