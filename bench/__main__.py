@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .binlog import check_binlog, run_binlog
 from .captures import check_capture, run_capture
-from .cases import FLOORS, FULL_ROWS, IN_MARIADB, Case, all_cases, is_picked, pick, schedule
+from .cases import FLOORS, FULL_ROWS, IN_MARIADB, Case, all_cases, borrowed, is_picked, pick, schedule
 from .exports import check_export, run_export
 from .hbase import check_hbase, run_hbase
 from .hive import check_hive, run_hive
@@ -111,7 +111,9 @@ def main() -> None:
             heading = setting(arguments.rows, site.data.postgres.psql("SHOW server_version").split()[0])
     print("", heading, "", render(table), f"The benchmark took {time.monotonic() - start:.0f} s.", sep="\n")
     if arguments.write:
-        plot(write_into(arguments.write, heading, table, names), arguments.write.with_suffix(".png"))
+        incomplete = set(map(str, borrowed(arguments.words)))
+        complete = {name: cells for name, cells in table.items() if name not in incomplete}
+        plot(write_into(arguments.write, heading, complete, names), arguments.write.with_suffix(".png"))
     sys.exit(without_result(_FAILED) in table.values())
 
 

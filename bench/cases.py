@@ -68,9 +68,9 @@ class Case:
     @property
     def floor(self) -> "Case | None":
         """What this case is first of all compared with."""
-        if not self.is_ladle or self.variant in ("tenth", "idle", "idle-unchecked") or self.table == "sample" or self.action == "serve":
+        if not self.is_ladle or self.table == "sample" or self.action == "serve":
             return None
-        if self.variant in ("yarn", "twin"):
+        if self.variant in ("tenth", "idle", "idle-unchecked", "yarn", "twin"):
             return None
         if self.store == "s3":
             return replace(self, store="hdfs", variant="twin")
@@ -169,9 +169,18 @@ def is_picked(words: Sequence[str], own: Iterable[str]) -> bool:
     return all(set(word.split(",")) & set(own) for word in words)
 
 
+def _is_named(words: Sequence[str], case: Case) -> bool:
+    return is_picked(words, ["standard", *case.words])
+
+
+def borrowed(words: Sequence[str]) -> list[Case]:
+    """Those of Ladle's cases that run only as the floor of another, and so without their own comparisons."""
+    return [case for case in pick(words) if case.floor and not _is_named(words, case)]
+
+
 def pick(words: Sequence[str]) -> list[Case]:
     """The cases that have the words, and their floors."""
-    picked = [case for case in all_cases() if is_picked(words, ["standard", *case.words])]
+    picked = [case for case in all_cases() if _is_named(words, case)]
     wanted = {*picked, *(case.floor for case in picked)}
     return [case for case in all_cases() if case in wanted]
 

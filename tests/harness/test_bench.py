@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench.cases import Case, all_cases, pick, schedule
+from bench.cases import Case, all_cases, borrowed, pick, schedule
 from bench.measure import Usage
 from bench.report import Row, render, write_into
 from bench.targets import Result, targets
@@ -38,6 +38,11 @@ def test_results_replace_only_their_own_rows_of_the_page(tmp_path):
     page.write_text("# Title\n\n## Results\n\nThen.\n\n" + render(rows(old=1, kept=2, gone=3)))
     write_into(page, "Now.", rows(old=4, added=5), ["added", "old", "kept"])
     assert page.read_text() == "# Title\n\n## Results\n\nNow.\n\n" + render(rows(added=5, old=4, kept=2))
+
+
+def test_an_import_that_only_serves_as_a_floor_keeps_its_row():
+    assert list(map(str, borrowed(["refresh"]))) == ["import lineitem avro local ladle"]
+    assert borrowed(["standard"]) == []
 
 
 def test_no_two_cases_share_a_row():
