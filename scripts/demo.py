@@ -94,7 +94,9 @@ def run_demo(stack: ExitStack, ladle: Path, wanted_port: int, on_hdfs: bool) -> 
     print(f"  {variables}\n  {CURL} $URL/imports\n")
     print("And for the command line:")
     print(f'  export PATH={shlex.quote(str(ladle.parent))}:"$PATH" LADLE_STATE_DIR={state}')
-    print(f"  export LADLE_CONNECTION_SAMPLE={settings['LADLE_CONNECTION_SAMPLE']}\n  ladle list-tables\n")
+    for name, value in settings.items():
+        print(f"  export {name}={shlex.quote(value)}")
+    print("  ladle list-tables\n")
     print(f"  Dashboard http://{HOST}:{port}/#token={(state / 'token').read_text().strip()}")
     print(f"  Lake      {settings['LADLE_STORE_LAKE']}")
     print(f"  Log       {service.log}\n\nCtrl-C stops the servers and removes their data.", flush=True)

@@ -24,6 +24,8 @@ def test_the_demo_imports_the_sample_and_serves_until_interrupted(tmp_path, clea
     assert '"succeeded"' in run(["bash", "-c", f"{variables}; {call}"], env=environment())
     commands = re.search(r"(?s)command line:\n(.*?)\n\n", shown)[1]
     assert run(["bash", "-ec", commands], env=environment()) == "depts\nemps\n"
+    checked = run(["bash", "-ec", f"{commands}; ladle triggers --table emps; ladle check"], env=environment())
+    assert "store lake" in checked
     token = Path(re.search(r"cat (.*)\)", variables)[1]).read_text().strip()
     assert f"http://127.0.0.1:{port}/#token={token}\n" in shown
 
