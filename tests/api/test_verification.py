@@ -157,6 +157,6 @@ def test_reading_back_allows_what_the_request_allows(service, db):
 def test_documented_requests(service, db):
     db.load_sample()
     service.run_import(table="emps")
-    verification, *imports = requests_of("verification")
+    verification, checked = requests_of("verification")
     assert verify(service, **verification)[1] is None
-    assert [service.run_import(**request)["rows"] for request in imports] == [14, 14]
+    assert service.run_import(**checked)["rows"] == 14
