@@ -233,7 +233,6 @@ static void load_spans(Sync *sync)
 static void record_for_elsewhere(Sync *sync)
 {
     const Schema *columns = sync->table->columns;
-    const json_t *saved = sync_saved_record(sync);
     json_t *primary = json_array();
 
     for (size_t i = 0; i < columns->count; i++)
@@ -242,12 +241,6 @@ static void record_for_elsewhere(Sync *sync)
     json_object_update_new(sync->record,
                            json_pack("{s:o, s:O*}", "primary_key", primary, REPLACES_ELSEWHERE,
                                      json_object_get(sync->context.options, REPLACES_ELSEWHERE)));
-    /* Rows that were delivered under a record with no "primary_key" cannot be told from other
-     * writers', so the next reload must remove all that the table does not have. */
-    if (saved && sync->method->sees_deletes &&
-        (!json_object_get(saved, "primary_key") || json_object_get(saved, "unmarked")))
-        json_object_set_new(sync->record, sync->whole ? REPLACES_ELSEWHERE : "unmarked",
-                            json_true());
 }
 
 json_t *sync_split(Sync *sync, Publication *publication, Run *run, size_t count,
@@ -258,6 +251,8 @@ json_t *sync_split(Sync *sync, Publication *publication, Run *run, size_t count,
     sync->context.run = run;
     sync->context.rows_held =
         sync->manifest && sync->keeping == KEEP_CURRENT ? sync->manifest->rows : -1;
+    if (json_is_string(json_object_get(sync->context.options, "merge")))
+        record_for_elsewhere(sync);
     if (publication)
         publication_revise(publication, sync->manifest, sync->record, sync->removed);
 
@@ -266,8 +261,6 @@ json_t *sync_split(Sync *sync, Publication *publication, Run *run, size_t count,
         return NULL;
     sync->feed->rereads |= sync->context.reread;
     sync->whole = sync->feed->whole || (sync->method->sees_deletes && !sync->context.position);
-    if (json_is_string(json_object_get(sync->context.options, "merge")))
-        record_for_elsewhere(sync);
 
     bool joins = sync->exists && !sync->whole;
     if (sync->keeping == KEEP_CURRENT && (joins || !sync->key_is_primary))

@@ -331,23 +331,6 @@ def test_a_reload_removes_only_the_rows_of_its_table(service, db, family, method
     }
 
 
-def test_a_mirror_from_before_the_marks_loses_its_stale_rows_once(service, db, family, lake):
-    db.execute(TWO_ROWS)
-    load(service, family, incremental=DIFF)
-    (path,) = lake.root.glob("**/_manifest.json")
-    manifest = json.loads(path.read_text())
-    del manifest["incremental"]["primary_key"]
-    path.write_text(json.dumps(manifest))
-    family.put({"3": {"v": "unmarked"}})
-    db.execute("UPDATE t SET v = 'c' WHERE id = 2")
-    load(service, family, incremental=DIFF)
-    for column, left in (("m", ["1", "2"]), ("n", ["1", "2", "9"])):
-        db.execute(f"ALTER TABLE t ADD {column} int")
-        load(service, family, incremental=DIFF)
-        assert list(family.rows()) == left
-        family.put({"9": {"v": "theirs"}})
-
-
 @pytest.mark.parametrize(
     ("request_", "complaint"),
     [
