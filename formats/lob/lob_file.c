@@ -211,7 +211,8 @@ bool lob_file_read(InputFile *file, LobReference reference, GString *out, GError
 
     Slice value = {record.next, scanner_left(&record)};
     /* Some databases give Sqoop the length of a text in bytes. */
-    if ((int64_t)value.size != length && (!text || utf16_length(value) != length))
+    if ((int64_t)value.size < length ||
+        ((int64_t)value.size > length && (!text || utf16_length(value) != length)))
         return damaged(error);
     memmove(out->str + start, value.data, value.size);
     out->len = start + value.size;
