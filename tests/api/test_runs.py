@@ -187,8 +187,10 @@ def test_waiting_clients_are_bounded_and_block_nobody(service, gate, cleanup):
         client.sendall(f"GET {path}?wait HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.token}\r\n\r\n".encode())
         return client
 
-    clients = [waiter() for _ in range(1010)]
-    wait_until(lambda: service.get(f"{path}?wait=0").status == 429, "the limit")
+    clients = [waiter() for _ in range(1000)]
+    # Not by asking with ?wait, which would take the place of a client that is still arriving.
+    wait_until(lambda: "ladle_waiting_clients 1000" in service.get("/metrics").text.splitlines(), "the limit")
+    assert "waiting already" in service.get(f"{path}?wait=0").problem(429)
     assert "waiting already" in service.post("/imports?wait", DEPTS).problem(429)
     assert service.get(path).ok()["state"] == "running" and len(ids(service)) == 1
 
