@@ -96,6 +96,14 @@ static bool put_rows(const Copy *copy, size_t first, size_t count, GError **erro
                : put(copy->load->pg, parcel_bytes(copy->parcel, first, count), error);
 }
 
+/* The server finds a row too big for a page as it writes many out, and names the last one read. */
+static bool names_its_line(const PgLoad *load)
+{
+    return pg_refusal_context(load) &&
+           g_strcmp0(PQresultErrorField(load->refusal, PG_DIAG_SOURCE_FUNCTION),
+                     "RelationGetBufferForTuple") != 0;
+}
+
 static Attempt end_copy(PgLoad *load, const PgLayout *layout, size_t *culprit, GError **error)
 {
     g_autoptr(PGresult) result = NULL;
@@ -107,7 +115,7 @@ static Attempt end_copy(PgLoad *load, const PgLayout *layout, size_t *culprit, G
     Attempt attempt = pg_attempt_end(load, &result, error);
     if (attempt == ATTEMPT_TAKEN && !load->staged)
         load->counts.inserted += g_ascii_strtoll(PQcmdTuples(result), NULL, 10);
-    if (attempt == ATTEMPT_REFUSED && pg_refusal_context(load))
+    if (attempt == ATTEMPT_REFUSED && names_its_line(load))
         *culprit = g_ascii_strtoull(pg_refusal_context(load), NULL, 10) - 1;
     return attempt;
 }
@@ -134,8 +142,10 @@ bool pg_load_flush(PgLoad *load, GError **error)
     Attempt attempt = end_copy(load, layout, &culprit, error);
     if (attempt != ATTEMPT_REFUSED)
         return attempt == ATTEMPT_TAKEN;
-    if (!trail_find(load->copied, culprit, &origin))
-        return pg_fail(load->pg, load->refusal, error);
+    if (!trail_find(load->copied, culprit, &origin)) {
+        pg_fail(load->pg, load->refusal, error);
+        return fail_within(error, "the database refuses a record, which max_errors would find: ");
+    }
     pg_load_refuse(load, origin, error);
     return false;
 }

@@ -166,3 +166,17 @@ def test_refusal_is_placed_long_after_its_row_was_sent(service, db, lake, mode, 
     lake.write("in.csv", whole)
     assert service.run_export(table="t", source="in.csv", mode=mode)["tables"][0]["inserted"] == rows
     assert db.rows("SELECT count(*), sum(id) FROM t") == [(rows, sum(range(rows)))]
+
+
+def test_row_too_big_for_a_page_is_not_blamed_on_a_later_one(service, db, lake):
+    db.execute("CREATE TABLE t (id int, s text); ALTER TABLE t ALTER s SET STORAGE PLAIN")
+    lake.write("in.csv", "id,s\n" + "".join(f"{n},{'x' * (9000 if n == 12 else 1)}\n" for n in range(2, 3000)))
+    problem = service.failed_export(table="t", source="in.csv")
+    assert "row is too big" in problem and "max_errors" in problem and ", line" not in problem, problem
+
+    (report,) = service.run_export(table="t", source="in.csv", max_errors=1)["tables"]
+    assert json.loads(lake.read(report["rejects"]))["place"] == "line 12"
+
+    db.execute("ALTER TABLE t ADD parent int; CREATE TABLE p (id int PRIMARY KEY)")
+    db.execute("ALTER TABLE t ADD FOREIGN KEY (parent) REFERENCES p")
+    assert "in.csv, line 12:" in service.failed_export(table="t", source="in.csv")
