@@ -183,6 +183,16 @@ static bool read_address(MyUrl *url, char *address)
            (url->user = g_uri_unescape_string(address, NULL)) && read_hosts(url, at + 1);
 }
 
+/* A wrong separator before "password=" moves it into what messages quote. */
+static bool password_spills(const MyUrl *url, GHashTable *parameters)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i].offset != offsetof(MyUrl, password) &&
+            strcasestr(g_hash_table_lookup(parameters, texts[i].name) ?: "", "password="))
+            return true;
+    return strcasestr(url->database ?: "", "password=") != NULL;
+}
+
 static void host_clear(void *host)
 {
     g_free(((MyHost *)host)->name);
@@ -201,7 +211,7 @@ MyUrl *my_url_parse(const char *text, GError **error)
     url->hosts = g_array_new(FALSE, FALSE, sizeof(MyHost));
     g_array_set_clear_func(url->hosts, host_clear);
     if (!address || !read_address(url, address) ||
-        !read_parameters(query ? query + 1 : "", parameters))
+        !read_parameters(query ? query + 1 : "", parameters) || password_spills(url, parameters))
         return fail_null(error, LADLE_ERROR_INVALID,
                          "the URL is malformed; write it as " EXAMPLE ", with %%2F for /, %%3F for "
                          "? and %%25 for %% in a password");

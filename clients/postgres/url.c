@@ -114,12 +114,20 @@ static bool add_jdbc_url(GHashTable *keywords, const char *rest)
     return true;
 }
 
-/* An unescaped "@" or "/" in a password moves part of it into what messages quote. */
+/* An unescaped "@" or "/" in a password moves part of it into what messages quote, and a wrong
+ * separator before "password=" all of it. */
 static bool password_spills(GHashTable *keywords)
 {
     const char *host = g_hash_table_lookup(keywords, "host");
     const char *port = g_hash_table_lookup(keywords, "port");
+    const char *const free_texts[] = {"password", "sslpassword", "options", NULL};
+    GHashTableIter iterator;
+    void *keyword, *value;
 
+    g_hash_table_iter_init(&iterator, keywords);
+    while (g_hash_table_iter_next(&iterator, &keyword, &value))
+        if (!g_strv_contains(free_texts, keyword) && strcasestr(value, "password="))
+            return true;
     return (host && host[0] && strchr(host + 1, '@')) ||
            (port && port[strspn(port, "0123456789,")]);
 }

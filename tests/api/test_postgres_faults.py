@@ -93,6 +93,8 @@ def test_copy_from_stdin_is_no_query(service, db):
         ("ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory", "SSL"),
         ("targetServerType=secondary", "not in hot standby"),
         ("password=hunter2%zz", "URL"),
+        ("user=etl;password=hunter2", "URL"),
+        ("sslmode=disable;Password=hunter2", "URL"),
     ],
 )
 def test_a_jdbc_url_is_held_to_what_it_asks_for(db, parameters, cause):
@@ -100,3 +102,8 @@ def test_a_jdbc_url_is_held_to_what_it_asks_for(db, parameters, cause):
     login = f"user={db.server.user}&password={db.server.password}"
     done = run_ladle("list-tables", "--connect", f"jdbc:postgresql://{address}?{login}&{parameters}")
     assert done.returncode != 0 and cause in done.stderr and "hunter2" not in done.stderr, done.stderr
+
+
+def test_password_after_a_wrong_separator_is_not_quoted(db):
+    done = run_ladle("list-tables", "--connect", f"{db.url}&password=hunter2")
+    assert "malformed" in done.stderr and "hunter2" not in done.stderr, done.stderr
