@@ -179,6 +179,17 @@ static bool check_manifest_rows(const Dataset *dataset, const json_t *counts, GE
                 read, dataset->rows);
 }
 
+static bool check_emptiness(const Export *export, const json_t *counts, GError **error)
+{
+    if (json_get_integer(counts, "rows", 0) > 0)
+        return true;
+    if (export->mode == LOAD_REPLACE && json_get_integer(counts, "rejected", 0) > 0)
+        return fail(error, LADLE_ERROR_DATA,
+                    "every record is bad, so replace would empty the table. Leave max_errors out "
+                    "to see what is wrong with the first");
+    return export_check_no_rows(export, error);
+}
+
 static bool write_rejects(Work *work, GError **error)
 {
     g_autofree char *path = NULL;
@@ -209,11 +220,9 @@ static bool deliver_whole(Work *work, GError **error)
         crew_run(&(Crew){1, 1, finish_job, watch_locks, work});
 
     g_autoptr(json_t) counts = work->counts;
-    bool committed =
-        !work->error && check_manifest_rows(export->dataset, counts, error) &&
-        (json_get_integer(counts, "rows", 0) > 0 || export_check_no_rows(export, error)) &&
-        write_rejects(work, error) &&
-        ledger_commit(work->ledger, export->session, WHOLE_SOURCE, counts, error);
+    bool committed = !work->error && check_manifest_rows(export->dataset, counts, error) &&
+                     check_emptiness(export, counts, error) && write_rejects(work, error) &&
+                     ledger_commit(work->ledger, export->session, WHOLE_SOURCE, counts, error);
     delivery_close(work->whole, committed);
     return committed;
 }

@@ -101,6 +101,7 @@ def test_replace_keeps_other_tables_whole(service, db, lake, export, refusal):
     db.execute("ALTER TABLE child DROP CONSTRAINT link")
     lake.write("empty/_SUCCESS", "")
     assert "would empty the table" in service.failed_export(table="t", source="empty", mode="replace")
+    assert "every record is bad" in refusal("id,s\nx,unread\n,refused\n", mode="replace", max_errors=9)
     assert (db.rows("TABLE t"), db.rows("TABLE child")) == ([(1, "new")], [(1,)])
 
 
