@@ -116,6 +116,8 @@ static void settle_type(const OdbcDialect *dialect, const Description *about, Fi
     } else if (rule->kind == TYPE_TIME || rule->kind == TYPE_TIMESTAMP ||
                rule->kind == TYPE_TIMESTAMPTZ || rule->traits & TRAIT_FRACTION) {
         column->scale = declared.size >= 0 && !dialect->dynamic ? (int)declared.size : rule->scale;
+    } else if (rule->traits & TRAIT_SCALED && strchr(field->source_type, ',')) {
+        column->scale = declared.scale;
     } else if (rule->traits & TRAIT_NUMBER && declared.size > 0) {
         /* Oracle's FLOAT(126) has 38 digits, and DECFLOAT(16) has 16. */
         rule->digits = rule->digits == 38 ? (uint8_t)((declared.size * 30103 + 99999) / 100000)

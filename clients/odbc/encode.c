@@ -1,6 +1,9 @@
 #include "clients/odbc/encode.h"
 
+#include <math.h>
+
 #include "clients/relational/limits.h"
+#include "core/scanner.h"
 #include "core/value_text.h"
 
 /* 0001-01-01 and 9999-12-31 */
@@ -73,6 +76,21 @@ static bool fraction_fits(int scale, Slice text)
     return true;
 }
 
+/* Whether it is a number, and none of the labels of an ENUM or SET. */
+static bool is_place(const char *declared, Slice text)
+{
+    Scanner scanner = scanner_trimmed(text);
+
+    if (!scan_char(&scanner, '+'))
+        scan_char(&scanner, '-');
+    for (const char *next = scanner.next; next < scanner.end; next++)
+        if (!g_ascii_isdigit(*next))
+            return false;
+
+    g_autofree char *label = g_strdup_printf("'%.*s'", (int)text.size, text.data);
+    return scanner_left(&scanner) > 0 && !strstr(declared, label);
+}
+
 static bool convert(GIConv converter, GString *out, Slice text, size_t room)
 {
     char *end = bytes_reserve(out, room);
@@ -87,6 +105,10 @@ static bool accepts(const Limits *limits, Slice text)
     const Lane *lane = (const Lane *)limits;
 
     lane->scratch->len = 0;
+    if (lane->column->rule.traits & TRAIT_FILLED)
+        return text.size == (size_t)lane->column->length;
+    if (lane->column->rule.traits & TRAIT_LABELS && is_place(limits->type, text))
+        return false;
     if (text.size == 0)
         return !lane->dialect->empty_is_null;
     if (lane->is_number)
@@ -100,7 +122,7 @@ static Limits text_limits(const Lane *lane, Type type)
 {
     const OdbcColumn *column = lane->column;
     bool tested = lane->is_number || lane->to_charset || lane->dialect->empty_is_null ||
-                  column->rule.traits & TRAIT_FRACTION;
+                  column->rule.traits & (TRAIT_FRACTION | TRAIT_LABELS | TRAIT_FILLED);
 
     return (Limits){
         .rule = column->length == 0                  ? LIMIT_TEXT
@@ -155,6 +177,38 @@ static const Column *vet_ticks(const Lane *lane, const Column *given, Column *am
     return amended;
 }
 
+/* Where the loss is allowed, the server does the rounding. */
+static void vet_scale(const Lane *lane, const Column *given, uint8_t *left_out)
+{
+    bool is_float = given->storage == STORAGE_FLOAT;
+    double step = pow(10, lane->column->scale);
+
+    for (size_t row = 0; row < given->count; row++) {
+        double value = is_float ? given->floats[row] : given->doubles[row];
+        double kept = floor(value) + rint((value - floor(value)) * step) / step;
+        /* The server's own arithmetic may be off in the last bit, which its text does not show. */
+        bool same =
+            is_float ? (float)kept == (float)value : fabs(kept - value) <= fabs(value) * 0x1p-51;
+
+        if (lane->sent->valid[row] && !same)
+            left_out[row] |= !limits_report(&lane->limits, given, row);
+    }
+}
+
+static const Column *vet_years(const Lane *lane, const Column *given, Column *amended,
+                               uint8_t *left_out)
+{
+    for (size_t row = 0; row < given->count; row++) {
+        if (given->valid[row] && given->integers[row] > 0 && given->integers[row] < 100) {
+            column_append_null(amended);
+            left_out[row] |= !limits_report(&lane->limits, given, row);
+        } else {
+            column_append_from(amended, given, row);
+        }
+    }
+    return amended;
+}
+
 static void append_value(Encoder *encoder, const Lane *lane, size_t row, GString *data)
 {
     const Column *column = lane->sent;
@@ -196,6 +250,10 @@ static void encode(RowEncoder *base, Batch *batch, int64_t part, Parcel *parcel)
         lane->sent = limits_vet(&lane->limits, &batch->columns[i], amended, left_out);
         if (lane->column->rule.traits & TRAIT_TICKS)
             lane->sent = vet_ticks(lane, &batch->columns[i], amended, left_out);
+        if (lane->column->rule.traits & TRAIT_YEAR)
+            lane->sent = vet_years(lane, &batch->columns[i], amended, left_out);
+        if (lane->column->rule.traits & TRAIT_SCALED && lane->column->scale >= 0)
+            vet_scale(lane, &batch->columns[i], left_out);
     }
     parcel->layout = encoder->layout;
     for (size_t row = 0; row < batch->rows; row++) {

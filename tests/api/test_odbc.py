@@ -139,6 +139,27 @@ def test_mariadb_types_go_there_and_back(serve, maria_db, lake):
     assert "line 2" in service.failed_export(table="copy", source="in.csv")
 
 
+@pytest.mark.parametrize(
+    ("declared", "kept", "changed", "allowed"),
+    [
+        ("float(5,2)", "1.23", "1.234", "1.23"),
+        ("double(9,0) unsigned", "12", "12.25", "12"),
+        ("year", "2020", "20", None),
+        ("enum('7','a')", "7", "2", None),
+        ("set('7','a')", "7", "2", None),
+        ("binary(2)", "ab", "a", None),
+    ],
+)
+def test_mariadb_changes_no_value_without_a_word(serve, maria_db, lake, declared, kept, changed, allowed):
+    maria_db.execute(f"CREATE TABLE t (k int, v {declared})")
+    spell = (lambda text: "\\x" + text.encode().hex()) if "binary" in declared else str
+    lake.write("in.csv", f"k,v\n1,{spell(kept)}\n2,{spell(changed)}\n3,\n")
+    service = serve(maria_url(maria_db))
+    assert "line 3" in service.failed_export(table="t", source="in.csv")
+    assert service.run_export(table="t", source="in.csv", allow_loss=True)["tables"][0]["changed_values"] == {"v": 1}
+    assert maria_db.rows("SELECT CAST(v AS char) FROM t ORDER BY k") == [(kept,), (allowed,), (None,)]
+
+
 def test_mariadb_zero_dates_are_not_null_and_myisam_takes_no_export(serve, maria_db, lake):
     maria_db.execute("SET sql_mode = ''; CREATE TABLE t (d date) ENGINE MyISAM; INSERT INTO t VALUES ('0000-00-00')")
     service = serve(maria_url(maria_db))
