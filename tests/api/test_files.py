@@ -14,6 +14,7 @@ import pytest
 
 from cluster.process import HOST, wait_until
 from support.docs import run_page
+from support.hadoop_fixtures import HttpfsLake
 
 DATA = random.Random(1).randbytes(3_000_001)
 
@@ -24,6 +25,13 @@ def begin_upload(service, path, size):
     head = f"PUT /files/{path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.token}\r\nContent-Length: {size}"
     client.sendall(head.encode() + b"\r\n\r\n")
     return client
+
+
+def is_uploading(lake):
+    """HttpFS must have made the file too, or it would bring the staging back after its removal."""
+    return lake.exists(".ladle-f") and (
+        not isinstance(lake, HttpfsLake) or any(not path.endswith("/") for path in lake.tree(".ladle-f"))
+    )
 
 
 def names(page):
@@ -193,17 +201,32 @@ def test_an_unfinished_upload_leaves_the_old_file(service, any_lake):
     any_lake.write("f", "old")
     with begin_upload(service, "f", len(DATA)) as client:
         client.sendall(DATA[:1_000_000])
-        wait_until(lambda: any_lake.exists(".ladle-f"), "the staging")
+        wait_until(lambda: is_uploading(any_lake), "the upload")
         assert service.get("/files/f").body == b"old"
     wait_until(lambda: any_lake.list() == ["f"], "the staging to go")
 
     with begin_upload(service, "f", len(DATA)) as client:
         client.sendall(DATA[:1_000_000])
-        wait_until(lambda: any_lake.exists(".ladle-f"), "the staging")
+        wait_until(lambda: is_uploading(any_lake), "the upload")
         service.kill()
     assert any_lake.read("f") == b"old"
     service.restart().put("/files/f", data="new").ok()
     assert any_lake.tree() == ["f"]
+
+
+@pytest.mark.slow
+def test_a_staging_that_a_late_upload_brings_back_is_cleared(httpfs_lake, httpfs_proxy, service):
+    service.put("/files/f", data="old").ok(201)
+    fault = httpfs_proxy.stall(rb"op=CREATE\S*data=true")
+    with begin_upload(service, "f", len(DATA)) as client:
+        client.sendall(DATA[:200_000])
+        fault.wait()
+    wait_until(lambda: httpfs_lake.list() == ["f"], "the staging to go")
+    fault.release()
+    wait_until(lambda: is_uploading(httpfs_lake), "the late upload")
+    assert service.get("/files/f").body == b"old"
+    service.put("/files/f", data="new").ok()
+    assert httpfs_lake.tree() == ["f"]
 
 
 @pytest.mark.concurrent
