@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "clients/mysql/numeral.h"
 #include "clients/mysql/values.h"
+#include "clients/relational/numeral.h"
 #include "core/scanner.h"
 #include "core/value_text.h"
 
@@ -54,37 +54,17 @@ static bool is_latin1(const Limits *limits, Slice text)
     return true;
 }
 
-/* MySQL keeps a number of a document as a 64-bit integer or a double. */
 static bool json_keeps_numbers(const Limits *limits, Slice text)
 {
-    const char *end = text.data + text.size;
-    bool quoted = false;
-
-    for (const char *next = text.data; next < end; next++) {
-        const char *start = next;
-
-        if (*next == '"' || *next == '\\') {
-            quoted ^= *next == '"';
-            next += *next == '\\';
-        } else if (!quoted && (g_ascii_isdigit(*next) || *next == '-')) {
-            while (next + 1 < end && strchr("0123456789.eE+-", next[1]))
-                next++;
-            if (!numeral_survives_json((Slice){start, (size_t)(next + 1 - start)}))
-                return false;
-        }
-    }
-    return true;
+    return numerals_survive_json(text);
 }
 
 /* A number that is no label would be taken for the place of one. */
 static bool is_no_place(const Limits *limits, Slice text)
 {
     const MyLimits *own = (const MyLimits *)limits;
-    Scanner scanner = scanner_trimmed(text);
-    bool numeric = scanner_left(&scanner) > 0;
+    bool numeric = numeral_is_whole(text);
 
-    for (const char *next = scanner.next; next < scanner.end; next++)
-        numeric &= g_ascii_isdigit(*next) || (next == scanner.next && strchr("+-", *next));
     for (char **label = own->labels; numeric && *label; label++)
         numeric = !slice_equal(slice_of(*label), text);
     return !numeric;
@@ -101,33 +81,16 @@ static Fit amend_year(const MyLimits *limits, Column *to, const Column *from, si
     return FIT_EXACT;
 }
 
-static double real_at(const Column *column, size_t row)
-{
-    return column->storage == STORAGE_FLOAT ? column->floats[row] : column->doubles[row];
-}
-
-static bool loses_sign(const MyLimits *limits, double value)
-{
-    return limits->has_one_zero && value == 0 && signbit(value);
-}
-
 /* FLOAT(m,d) rounds without a word. */
 static Fit amend_real(const MyLimits *limits, Column *to, const Column *from, size_t row)
 {
     const MyType *type = &limits->type;
-    double value = real_at(from, row);
-    double step = pow(10, type->scale);
-    double kept =
-        type->scale < 0 ? value : floor(value) + rint((value - floor(value)) * step) / step;
+    double kept = real_at_scale(from, row, type->scale);
 
     if (!(fabs(kept) < (type->scale < 0 ? INFINITY : pow(10, (double)type->size - type->scale))))
         return FIT_NONE;
     column_append_from(to, from, row);
-
-    /* The server's own arithmetic may be off in the last bit, which its text does not show. */
-    bool same = from->storage == STORAGE_FLOAT ? (float)kept == (float)value
-                                               : fabs(kept - value) <= fabs(value) * 0x1p-51;
-    return same && !loses_sign(limits, value) ? FIT_EXACT : FIT_CUT;
+    return real_survives(from, row, type->scale, limits->has_one_zero) ? FIT_EXACT : FIT_CUT;
 }
 
 static bool needs_amending(const MyLimits *limits, const Column *column)
@@ -136,8 +99,8 @@ static bool needs_amending(const MyLimits *limits, const Column *column)
 
     if (limits->type.kind != MY_REAL || limits->type.scale >= 0)
         return limits->amend != NULL;
-    for (size_t row = 0; row < column->count; row++)
-        found |= loses_sign(limits, real_at(column, row));
+    for (size_t row = 0; limits->has_one_zero && row < column->count; row++)
+        found |= real_is_minus_zero(column, row);
     return found;
 }
 

@@ -99,6 +99,29 @@ static int jdbc_type(const Field *field, const OdbcColumn *column)
     return codes[field->type.kind];
 }
 
+static bool has_fraction(const TypeRule *rule)
+{
+    return rule->kind == TYPE_TIME || rule->kind == TYPE_TIMESTAMP ||
+           rule->kind == TYPE_TIMESTAMPTZ || rule->traits & TRAIT_FRACTION;
+}
+
+/* For an array, such as numeric(5,2)[]. */
+static void settle_elements(const OdbcDialect *dialect, const DeclaredType *declared,
+                            OdbcColumn *column)
+{
+    g_autofree char *name = g_strndup(declared->name, strcspn(declared->name, "["));
+    const TypeRule *element = odbc_find_rule(dialect, name);
+
+    if (element && element->kind == TYPE_DECIMAL && declared->size > 0) {
+        column->precision = (int)declared->size;
+        column->scale = declared->scale;
+        column->rule.traits |= TRAIT_ELEMENTS;
+    } else if (element && has_fraction(element)) {
+        column->scale = declared->size >= 0 ? (int)declared->size : element->scale;
+        column->rule.traits |= TRAIT_ELEMENTS;
+    }
+}
+
 /* Sets the types from the field's source_type. */
 static void settle_type(const OdbcDialect *dialect, const Description *about, Field *field,
                         OdbcColumn *column)
@@ -113,8 +136,9 @@ static void settle_type(const OdbcDialect *dialect, const Description *about, Fi
     field->type = (Type){rule->kind, .mark = rule->mark};
     if (rule->kind == TYPE_DECIMAL) {
         field->type = decimal_type(column, &declared);
-    } else if (rule->kind == TYPE_TIME || rule->kind == TYPE_TIMESTAMP ||
-               rule->kind == TYPE_TIMESTAMPTZ || rule->traits & TRAIT_FRACTION) {
+    } else if (g_str_has_suffix(declared.name, "[]")) {
+        settle_elements(dialect, &declared, column);
+    } else if (has_fraction(rule)) {
         column->scale = declared.size >= 0 && !dialect->dynamic ? (int)declared.size : rule->scale;
     } else if (rule->traits & TRAIT_SCALED && strchr(field->source_type, ',')) {
         column->scale = declared.scale;

@@ -16,10 +16,11 @@ typedef enum {
     TRAIT_FRACTION = 1 << 8,    /* a string with seconds, whose digits it declares */
     TRAIT_CENTESIMAL = 1 << 9,  /* a number that is stored in pairs of digits */
     TRAIT_DAY_NUMBER = 1 << 10, /* a date that is read faster as the number YYYYMMDD, by + 0 */
-    TRAIT_SCALED = 1 << 11,     /* a float that rounds to the scale that it may declare */
+    TRAIT_SCALED = 1 << 11,     /* a float that rounds to any scale it declares, and has no -0 */
     TRAIT_YEAR = 1 << 12,       /* an integer that takes 1 to 99 for years near 2000 */
     TRAIT_LABELS = 1 << 13,     /* a string that takes a number for the place of a label */
     TRAIT_FILLED = 1 << 14,     /* a binary that is filled with zeros, to its length */
+    TRAIT_ELEMENTS = 1 << 15,   /* the text of an array, whose elements round to its scale */
 } Trait;
 
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     uint8_t digits;    /* the significant ones that it keeps; 0 for all */
     StringMark mark;
     const char *match; /* what stands for a value that it is compared with; NULL for `write` */
+    bool (*keeps)(Slice text); /* whether it stores that string as it is; NULL if it always does */
 } TypeRule;
 
 typedef enum {

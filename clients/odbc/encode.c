@@ -1,9 +1,7 @@
 #include "clients/odbc/encode.h"
 
-#include <math.h>
-
 #include "clients/relational/limits.h"
-#include "core/scanner.h"
+#include "clients/relational/numeral.h"
 #include "core/value_text.h"
 
 /* 0001-01-01 and 9999-12-31 */
@@ -79,16 +77,28 @@ static bool fraction_fits(int scale, Slice text)
 /* Whether it is a number, and none of the labels of an ENUM or SET. */
 static bool is_place(const char *declared, Slice text)
 {
-    Scanner scanner = scanner_trimmed(text);
-
-    if (!scan_char(&scanner, '+'))
-        scan_char(&scanner, '-');
-    for (const char *next = scanner.next; next < scanner.end; next++)
-        if (!g_ascii_isdigit(*next))
-            return false;
+    if (!numeral_is_whole(text))
+        return false;
 
     g_autofree char *label = g_strdup_printf("'%.*s'", (int)text.size, text.data);
-    return scanner_left(&scanner) > 0 && !strstr(declared, label);
+    return !strstr(declared, label);
+}
+
+/* The braces and quotes around an element do not disturb the test of its digits. */
+static bool elements_fit(const OdbcColumn *column, Slice text)
+{
+    const char *end = text.data + text.size;
+
+    for (const char *next = text.data; next < end;) {
+        const char *comma = memchr(next, ',', (size_t)(end - next)) ?: end;
+        Slice element = {next, (size_t)(comma - next)};
+
+        if (column->precision > 0 ? !number_fits(column, element)
+                                  : !fraction_fits(column->scale, element))
+            return false;
+        next = comma + 1;
+    }
+    return true;
 }
 
 static bool convert(GIConv converter, GString *out, Slice text, size_t room)
@@ -109,6 +119,10 @@ static bool accepts(const Limits *limits, Slice text)
         return text.size == (size_t)lane->column->length;
     if (lane->column->rule.traits & TRAIT_LABELS && is_place(limits->type, text))
         return false;
+    if (lane->column->rule.traits & TRAIT_ELEMENTS)
+        return elements_fit(lane->column, text);
+    if (lane->column->rule.keeps && !lane->column->rule.keeps(text))
+        return false;
     if (text.size == 0)
         return !lane->dialect->empty_is_null;
     if (lane->is_number)
@@ -121,8 +135,9 @@ static bool accepts(const Limits *limits, Slice text)
 static Limits text_limits(const Lane *lane, Type type)
 {
     const OdbcColumn *column = lane->column;
-    bool tested = lane->is_number || lane->to_charset || lane->dialect->empty_is_null ||
-                  column->rule.traits & (TRAIT_FRACTION | TRAIT_LABELS | TRAIT_FILLED);
+    bool tested =
+        lane->is_number || lane->to_charset || lane->dialect->empty_is_null || column->rule.keeps ||
+        column->rule.traits & (TRAIT_FRACTION | TRAIT_LABELS | TRAIT_FILLED | TRAIT_ELEMENTS);
 
     return (Limits){
         .rule = column->length == 0                  ? LIMIT_TEXT
@@ -180,19 +195,12 @@ static const Column *vet_ticks(const Lane *lane, const Column *given, Column *am
 /* Where the loss is allowed, the server does the rounding. */
 static void vet_scale(const Lane *lane, const Column *given, uint8_t *left_out)
 {
-    bool is_float = given->storage == STORAGE_FLOAT;
-    double step = pow(10, lane->column->scale);
+    int scale = lane->column->scale;
 
-    for (size_t row = 0; row < given->count; row++) {
-        double value = is_float ? given->floats[row] : given->doubles[row];
-        double kept = floor(value) + rint((value - floor(value)) * step) / step;
-        /* The server's own arithmetic may be off in the last bit, which its text does not show. */
-        bool same =
-            is_float ? (float)kept == (float)value : fabs(kept - value) <= fabs(value) * 0x1p-51;
-
-        if (lane->sent->valid[row] && !same)
+    for (size_t row = 0; row < given->count; row++)
+        if (lane->sent->valid[row] && (scale >= 0 || real_is_minus_zero(given, row)) &&
+            !real_survives(given, row, scale, true))
             left_out[row] |= !limits_report(&lane->limits, given, row);
-    }
 }
 
 static const Column *vet_years(const Lane *lane, const Column *given, Column *amended,
@@ -252,7 +260,7 @@ static void encode(RowEncoder *base, Batch *batch, int64_t part, Parcel *parcel)
             lane->sent = vet_ticks(lane, &batch->columns[i], amended, left_out);
         if (lane->column->rule.traits & TRAIT_YEAR)
             lane->sent = vet_years(lane, &batch->columns[i], amended, left_out);
-        if (lane->column->rule.traits & TRAIT_SCALED && lane->column->scale >= 0)
+        if (lane->column->rule.traits & TRAIT_SCALED)
             vet_scale(lane, &batch->columns[i], left_out);
     }
     parcel->layout = encoder->layout;

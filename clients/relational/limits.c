@@ -1,7 +1,5 @@
 #include "clients/relational/limits.h"
 
-#include <math.h>
-
 #include "core/value_text.h"
 
 Limits limits_of_time(int digits, int64_t least, int64_t most)
@@ -9,6 +7,29 @@ Limits limits_of_time(int digits, int64_t least, int64_t most)
     int64_t step = digits >= 0 && digits < 6 ? (int64_t)powers_of_ten[6 - digits] : 1;
 
     return (Limits){.rule = LIMIT_STEPS, .bound = step, .least = least, .most = most};
+}
+
+double real_at_scale(const Column *column, size_t row, int scale)
+{
+    double value = real_at(column, row);
+
+    if (scale < 0)
+        return value;
+
+    double step = pow(10, scale);
+    return floor(value) + rint((value - floor(value)) * step) / step;
+}
+
+bool real_survives(const Column *column, size_t row, int scale, bool has_one_zero)
+{
+    double value = real_at(column, row);
+    double kept = real_at_scale(column, row, scale);
+
+    if (has_one_zero && real_is_minus_zero(column, row))
+        return false;
+    /* The server's own arithmetic may be off in the last bit, which its text does not show. */
+    return column->storage == STORAGE_FLOAT ? (float)kept == (float)value
+                                            : fabs(kept - value) <= fabs(value) * 0x1p-51;
 }
 
 static int64_t count_characters(Slice text, bool utf16)
@@ -73,8 +94,7 @@ static Fit value_fit(const Limits *limits, const Column *column, size_t row)
                    : column->decimals[row] >= limits->least_digits &&
                          column->decimals[row] <= limits->most_digits;
     else if (limits->rule == LIMIT_FINITE)
-        fits =
-            isfinite(column->storage == STORAGE_FLOAT ? column->floats[row] : column->doubles[row]);
+        fits = isfinite(real_at(column, row));
     else if (limits->rule != LIMIT_NONE)
         fits = !has_refused_nul(limits, column_bytes(column, row)) &&
                text_fits(limits, column_bytes(column, row));

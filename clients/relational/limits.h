@@ -2,6 +2,8 @@
  * them. */
 #pragma once
 
+#include <math.h>
+
 #include "core/batch.h"
 #include "core/decimal.h"
 
@@ -31,6 +33,21 @@ struct Limits {
 
 /* For times and timestamps that keep `digits` after the point, from `least` to `most`. */
 Limits limits_of_time(int digits, int64_t least, int64_t most);
+
+static inline double real_at(const Column *column, size_t row)
+{
+    return column->storage == STORAGE_FLOAT ? column->floats[row] : column->doubles[row];
+}
+
+static inline bool real_is_minus_zero(const Column *column, size_t row)
+{
+    return real_at(column, row) == 0 && signbit(real_at(column, row));
+}
+
+/* What MySQL's FLOAT(m,d) makes of a value, and whether that is the same. A negative `scale` keeps
+ * every digit. */
+double real_at_scale(const Column *column, size_t row, int scale);
+bool real_survives(const Column *column, size_t row, int scale, bool has_one_zero);
 
 /* Whether all values, or all elements, are within the limits. */
 bool limits_hold(const Limits *limits, const Column *column);

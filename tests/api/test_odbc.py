@@ -144,6 +144,7 @@ def test_mariadb_types_go_there_and_back(serve, maria_db, lake):
     [
         ("float(5,2)", "1.23", "1.234", "1.23"),
         ("double(9,0) unsigned", "12", "12.25", "12"),
+        ("double", "0", "-0.0", "0"),
         ("year", "2020", "20", None),
         ("enum('7','a')", "7", "2", None),
         ("set('7','a')", "7", "2", None),
@@ -158,6 +159,33 @@ def test_mariadb_changes_no_value_without_a_word(serve, maria_db, lake, declared
     assert "line 3" in service.failed_export(table="t", source="in.csv")
     assert service.run_export(table="t", source="in.csv", allow_loss=True)["tables"][0]["changed_values"] == {"v": 1}
     assert maria_db.rows("SELECT CAST(v AS char) FROM t ORDER BY k") == [(kept,), (allowed,), (None,)]
+
+
+@pytest.mark.parametrize(
+    ("declared", "kept", "changed"),
+    [
+        ("name", "é" * 31, "é" * 32),
+        ('"char"', "a", "ab"),
+        ("numeric(5,2)[]", "{1.25,NULL,NaN}", "{1.25,1.255}"),
+        ("numeric(5,2)[]", "{{0.01},{100.00}}", "{1e-3}"),
+        ("time(1)[]", "{01:02:03.4}", "{01:02:03.45,01:02:03}"),
+    ],
+)
+def test_postgresql_changes_no_value_without_a_word(serve, db, lake, declared, kept, changed):
+    db.execute(f"CREATE TABLE t (k int, v {declared})")
+    lake.write("in.csv", f'k,v\n1,"{kept}"\n2,"{changed}"\n')
+    service = serve(pg_url(db))
+    assert "line 3" in service.failed_export(table="t", source="in.csv")
+    assert service.run_export(table="t", source="in.csv", allow_loss=True)["tables"][0]["changed_values"] == {"v": 1}
+    assert db.rows("SELECT v::text FROM t ORDER BY k") == [(kept,), (None,)]
+
+
+@pytest.mark.slow
+def test_mysql_rounds_no_number_of_a_document(serve, new_mysql_db, mysql8, lake):
+    db = new_mysql_db(mysql8)
+    db.execute("CREATE TABLE t (k int, v json)")
+    lake.write("in.csv", "k,v\n1,[0.25]\n2,[0.12345678901234567890123]\n")
+    assert "line 3" in serve(maria_url(db)).failed_export(table="t", source="in.csv")
 
 
 def test_mariadb_zero_dates_are_not_null_and_myisam_takes_no_export(serve, maria_db, lake):

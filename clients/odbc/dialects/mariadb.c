@@ -1,5 +1,6 @@
 /* MariaDB and MySQL, through MariaDB Connector/ODBC. Sessions are in UTC. */
 #include "clients/odbc/dialect.h"
+#include "clients/relational/numeral.h"
 
 /* The driver respells fractions of seconds. */
 #define TEXT "CAST(@1 AS CHAR)"
@@ -25,7 +26,7 @@ static const TypeRule types[] = {
     {"enum", TYPE_STRING, .traits = TRAIT_LABELS},
     {"set", TYPE_STRING, .traits = TRAIT_LABELS},
     {"binary", TYPE_BINARY, .traits = TRAIT_FILLED},
-    {"json", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},
+    {"json", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON, .keeps = numerals_survive_json},
     {0},
 };
 

@@ -3,6 +3,17 @@
 
 #define TEXT "CAST(@1 AS text)"
 
+static bool name_keeps(Slice text)
+{
+    return text.size <= odbc_postgresql.sql.max_name;
+}
+
+/* A byte that is not ASCII is spelled like \377. */
+static bool byte_keeps(Slice text)
+{
+    return text.size <= 1 || (text.size == 4 && text.data[0] == '\\');
+}
+
 /* The catalog's names, and the driver's. */
 static const TypeRule types[] = {
     {"boolean", TYPE_BOOLEAN, .read = TEXT},
@@ -35,6 +46,8 @@ static const TypeRule types[] = {
     {"character", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_PADDED},
     {"char", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_PADDED},
     {"text", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_LONG},
+    {"name", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = name_keeps},
+    {"\"char\"", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = byte_keeps},
     {"uuid", TYPE_STRING, TRAIT_PLAIN, TEXT, .mark = MARK_UUID},
     {"json", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},
     {"jsonb", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},

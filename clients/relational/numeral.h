@@ -6,5 +6,9 @@
 /* Appends the number as DECIMAL(precision, scale) keeps it, unless the result is FIT_NONE. */
 Fit numeral_append(GString *out, Slice text, int precision, int scale, bool is_unsigned);
 
-/* Whether it reads the same after it was kept as a 64-bit integer or as a double. */
-bool numeral_survives_json(Slice text);
+/* Whether each number of a JSON document reads the same after it was kept as MySQL keeps it: as a
+ * 64-bit integer or as a double. */
+bool numerals_survive_json(Slice text);
+
+/* Whether it is digits, perhaps with a sign, and with blanks around them. */
+bool numeral_is_whole(Slice text);

@@ -1,4 +1,4 @@
-#include "clients/mysql/numeral.h"
+#include "clients/relational/numeral.h"
 
 #include "core/float_text.h"
 #include "core/scanner.h"
@@ -75,7 +75,7 @@ Fit numeral_append(GString *out, Slice text, int precision, int scale, bool is_u
     return number.count > number.point + scale ? FIT_CUT : FIT_EXACT;
 }
 
-bool numeral_survives_json(Slice text)
+static bool survives_json(Slice text)
 {
     char buffer[TEXT_PUT_BYTES];
     Numeral given, kept;
@@ -95,4 +95,37 @@ bool numeral_survives_json(Slice text)
                          &kept) &&
            given.point == kept.point && given.count == kept.count &&
            memcmp(given.digits, kept.digits, (size_t)kept.count) == 0;
+}
+
+bool numerals_survive_json(Slice text)
+{
+    const char *end = text.data + text.size;
+    bool quoted = false;
+
+    for (const char *next = text.data; next < end; next++) {
+        const char *start = next;
+
+        if (*next == '"' || *next == '\\') {
+            quoted ^= *next == '"';
+            next += *next == '\\';
+        } else if (!quoted && (g_ascii_isdigit(*next) || *next == '-')) {
+            while (next + 1 < end && strchr("0123456789.eE+-", next[1]))
+                next++;
+            if (!survives_json((Slice){start, (size_t)(next + 1 - start)}))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool numeral_is_whole(Slice text)
+{
+    Scanner scanner = scanner_trimmed(text);
+
+    if (!scan_char(&scanner, '+'))
+        scan_char(&scanner, '-');
+    for (const char *next = scanner.next; next < scanner.end; next++)
+        if (!g_ascii_isdigit(*next))
+            return false;
+    return scanner_left(&scanner) > 0;
 }
