@@ -54,7 +54,8 @@ Origin *hbase_origin_open(const Resources *resources, const json_t *request, boo
     g_autoptr(json_t) keyed = json_deep_copy(request);
     if (of_files)
         default_row_key(keyed, files_origin_dataset(origin)->written);
-    ((ImportTable *)origin->tables->pdata[0])->outlet =
-        hbase_outlet_new(keyed, g_steal_pointer(&family), NULL);
+    ((ImportTable *)origin->tables->pdata[0])->outlet = hbase_outlet_new(
+        keyed, g_steal_pointer(&family),
+        resources_store(resources, json_get_string(request, "store", NULL), NULL), NULL);
     return origin;
 }

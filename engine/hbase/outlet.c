@@ -1,6 +1,7 @@
 #include "engine/hbase/outlet.h"
 
 #include "clients/hbase/scanner.h"
+#include "engine/files.h"
 #include "engine/hbase/writer.h"
 #include "engine/import/request.h"
 #include "engine/sync/request.h"
@@ -81,6 +82,16 @@ static bool keys_are_unique(const HbaseOutlet *self)
            !json_object_get(self->request, "allow_loss");
 }
 
+/* A replace undoes what refreshes have delivered, so the next must not go on from there. */
+static bool forget_position(const HbaseOutlet *self, const Cancel *cancel, GError **error)
+{
+    g_autofree char *directory = hbase_position_directory(self->request, self->family);
+    g_autoptr(GError) cause = NULL;
+
+    return files_remove(self->store, directory, cancel, &cause) ||
+           error_forgive(&cause, LADLE_ERROR_NOT_FOUND, error);
+}
+
 static bool plan(Outlet *outlet, const Schema *written, bool dry, const Cancel *cancel,
                  GError **error)
 {
@@ -119,7 +130,7 @@ static bool plan(Outlet *outlet, const Schema *written, bool dry, const Cancel *
                                           json_object_get(self->refresh, REPLACES_ELSEWHERE));
     if (self->replaces || !keys_are_unique(self))
         self->keys = key_set_new(KEY_SET_MEMORY_KEYS);
-    return true;
+    return dry || self->refresh || !self->replaces || forget_position(self, cancel, error);
 }
 
 static bool delete_unwritten(const HbaseOutlet *self, const Batch *keys, const Cancel *cancel,
@@ -231,7 +242,8 @@ char *hbase_outlet_name(const HbaseFamily *family)
     return g_strdup_printf("hbase:%s/%s", family->table, family->name);
 }
 
-Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, const json_t *refresh)
+Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, Store *store,
+                         const json_t *refresh)
 {
     HbaseOutlet *self = g_new(HbaseOutlet, 1);
 
@@ -239,6 +251,7 @@ Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, const json_
         .base = {hbase_outlet_name(family), plan, hbase_writer_new, finish, outlet_free},
         .request = json_deep_copy(request),
         .family = family,
+        .store = store,
         .refresh = json_deep_copy(refresh),
         .cell_names = g_ptr_array_new_with_free_func(g_free),
         .columns = hbase_index_new(NULL),

@@ -9,6 +9,7 @@ typedef struct {
     Outlet base;
     json_t *request;
     HbaseFamily *family;
+    Store *store;    /* in which the family may have a position */
     json_t *refresh; /* see hbase_outlet_new */
 
     /* Once it is planned. */
@@ -35,7 +36,8 @@ typedef struct {
 /* With `refresh`, the "incremental" of their manifest, the rows are changes: at most one for each
  * key, in any order, with "_op" and "_position" as their last columns. Without it, it takes the
  * family. */
-Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, const json_t *refresh);
+Outlet *hbase_outlet_new(const json_t *request, HbaseFamily *family, Store *store,
+                         const json_t *refresh);
 
 /* The column that a cell is of, or -1. */
 gssize hbase_outlet_column(const HbaseOutlet *outlet, const Hbase__Cell *cell);

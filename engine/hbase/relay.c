@@ -7,9 +7,6 @@
 #include "engine/sync/request.h"
 #include "formats/registry.h"
 
-#define RELAY_DIRECTORY "_hbase"
-#define DIGEST_DIGITS 12
-
 typedef struct {
     Outlet base;
     const Resources *resources;
@@ -18,24 +15,6 @@ typedef struct {
     Store *store;
     char *directory;
 } Relay;
-
-/* A family has one position, so that a second source is refused rather than swept away. A flag
- * names its connection after itself, whichever cluster that is. */
-static char *directory_of(const json_t *request, const HbaseFamily *family)
-{
-    const char *connection = family->session->database->settings.name;
-    g_autoptr(json_t) identity =
-        json_pack("[s, s, s]",
-                  g_str_has_prefix(connection, "--") ? hbase_endpoint(family->session) : connection,
-                  family->table, family->name);
-    g_autofree char *text = json_dumps(identity, JSON_COMPACT);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    g_autofree char *name =
-        g_strdup_printf("%s-%.*s", strchr(family->table, ':') + 1, DIGEST_DIGITS, digest);
-    g_autofree char *parent = store_clean_path(json_get_string(request, "warehouse_dir", ""), NULL);
-
-    return g_build_path("/", parent, RELAY_DIRECTORY, name, NULL);
-}
 
 static bool send_changes(const Relay *relay, const json_t *record, const Cancel *cancel,
                          GError **error)
@@ -54,7 +33,7 @@ static bool send_changes(const Relay *relay, const json_t *record, const Cancel 
         return false;
 
     ImportTable *table = origin->tables->pdata[0];
-    table->outlet = hbase_outlet_new(request, relay->family, record);
+    table->outlet = hbase_outlet_new(request, relay->family, relay->store, record);
     table->action = "deliver the changes in";
     run_cancel(run)->parent = cancel;
     return import_run(origin, relay->store, plain, run, error);
@@ -164,7 +143,7 @@ Origin *hbase_relay_open(const Resources *resources, const json_t *request, Hbas
         .request = json_deep_copy(request),
         .family = family,
         .store = resources_store(resources, json_get_string(request, "store", NULL), NULL),
-        .directory = directory_of(request, family),
+        .directory = hbase_position_directory(request, family),
     };
 
     /* A position vouches for nothing once the family has been dropped or emptied. */

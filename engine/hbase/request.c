@@ -3,6 +3,9 @@
 #include "clients/hbase/driver.h"
 #include "engine/sync/request.h"
 
+#define POSITION_DIRECTORY "_hbase"
+#define DIGEST_DIGITS 12
+
 const Option hbase_export_options[] = {
     {"connection", OPTION_STRING, .help = "The connection to HBase's REST gateway (the only one)"},
     {"table", OPTION_STRING,
@@ -125,4 +128,22 @@ GArray *hbase_request_key(const json_t *request, const Schema *columns, GError *
                          "there is no primary key to make row keys of; name columns that are "
                          "unique in \"hbase.row_key\"");
     return g_steal_pointer(&key);
+}
+
+/* A family has one position, so that a second source is refused rather than swept away. A flag
+ * names its connection after itself, whichever cluster that is. */
+char *hbase_position_directory(const json_t *request, const HbaseFamily *family)
+{
+    const char *connection = family->session->database->settings.name;
+    g_autoptr(json_t) identity =
+        json_pack("[s, s, s]",
+                  g_str_has_prefix(connection, "--") ? hbase_endpoint(family->session) : connection,
+                  family->table, family->name);
+    g_autofree char *text = json_dumps(identity, JSON_COMPACT);
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    g_autofree char *name =
+        g_strdup_printf("%s-%.*s", strchr(family->table, ':') + 1, DIGEST_DIGITS, digest);
+    g_autofree char *parent = store_clean_path(json_get_string(request, "warehouse_dir", ""), NULL);
+
+    return g_build_path("/", parent, POSITION_DIRECTORY, name, NULL);
 }

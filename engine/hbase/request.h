@@ -29,3 +29,6 @@ HbaseFamily *hbase_request_open(const Resources *resources, const json_t *reques
 
 /* The indexes of the columns that make the row key: those named, or else the primary key. */
 GArray *hbase_request_key(const json_t *request, const Schema *columns, GError **error);
+
+/* Where in the store a refresh of the family keeps its position and its undelivered changes. */
+char *hbase_position_directory(const json_t *request, const HbaseFamily *family);

@@ -313,6 +313,19 @@ def test_a_refresh_that_removes_rows_has_its_family_to_itself(service, db, famil
     assert family.rows() == {}
 
 
+@pytest.mark.parametrize("incremental", [DIFF, {"method": "log"}, {"method": "append", "column": "id"}])
+def test_a_plain_replace_drops_the_position(service, db, family, incremental):
+    db.execute(TWO_ROWS)
+    load(service, family, incremental=incremental)
+    load(service, family, mode="replace", where="id = 1")
+    if incremental["method"] == "append":
+        load(service, family, incremental=incremental)
+    else:
+        assert "has rows, and no position" in refusal(service, family, incremental=incremental)
+        load(service, family, incremental=incremental, mode="replace")
+    assert family.rows() == {"1": {"v": "a"}, "2": {"v": "b"}}
+
+
 @pytest.mark.parametrize("method", ["diff", "trigger", "log"])
 def test_a_reload_removes_only_the_rows_of_its_table(service, db, family, method):
     db.execute(TWO_ROWS)
