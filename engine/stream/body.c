@@ -51,9 +51,12 @@ json_t *body_infer_columns(const Body *body, const StreamShape *shape, GError **
         return NULL;
 
     json_t *types = json_object();
-    for (const Field *field = schema->fields; field < schema->fields + schema->count; field++)
+    for (size_t i = 0; i < schema->count; i++) {
+        const Field *field = &schema->fields[i];
+
         if (*field->name && !stream_column_is_reserved(field->name))
             json_object_set_new(types, field->name, json_string(type_name(field->type).text));
+    }
     return types;
 }
 
