@@ -1,3 +1,4 @@
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
 
@@ -10,6 +11,9 @@ int main(int argc, char **argv)
 {
     /* A file past the size limit is then an error like a full disk, and is cleaned up. */
     signal(SIGXFSZ, SIG_IGN);
+    /* GLib keeps the answer behind a lock that ThreadSanitizer cannot see, so ask before any
+     * thread. */
+    g_get_tmp_dir();
     if (argc > 1 && strcmp(argv[1], "serve") == 0)
         return serve_main(argc - 1, argv + 1);
     if (argc == 2 && strcmp(argv[1], "yarn-mapper") == 0)
