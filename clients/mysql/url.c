@@ -190,7 +190,7 @@ static bool password_spills(const MyUrl *url, GHashTable *parameters)
         if (texts[i].offset != offsetof(MyUrl, password) &&
             strcasestr(g_hash_table_lookup(parameters, texts[i].name) ?: "", "password="))
             return true;
-    return strcasestr(url->database ?: "", "password=") != NULL;
+    return strcasestr(url->database ?: "", "password=") || strcasestr(url->user ?: "", "password=");
 }
 
 static void host_clear(void *host)

@@ -88,6 +88,7 @@ def test_errors_have_no_password(mysql_db):
         f"mysql://ladle:hunter2@{address}/x?sslMod=REQUIRED": "unknown parameter",
         f"jdbc:mysql://{address}/x?password=hunter2&sslMode=maybe": "sslMode must be",
         f"jdbc:mysql://{address}/x;user=ladle;password=hunter2": "malformed",
+        f"mysql://ladle;password=hunter2@{address}/x": "malformed",
         f"jdbc:mysql://{address}/x?user=ladle;Password=hunter2": "malformed",
     }.items():
         done = evaluate(url)
