@@ -82,7 +82,8 @@ static bool keys_are_unique(const HbaseOutlet *self)
            !json_object_get(self->request, "allow_loss");
 }
 
-/* A replace undoes what refreshes have delivered, so the next must not go on from there. */
+/* A replace undoes what refreshes have delivered, and rows in an emptied family hide that it is
+ * gone, so the next refresh must not go on from there. */
 static bool forget_position(const HbaseOutlet *self, const Cancel *cancel, GError **error)
 {
     g_autofree char *directory = hbase_position_directory(self->request, self->family);
@@ -130,7 +131,8 @@ static bool plan(Outlet *outlet, const Schema *written, bool dry, const Cancel *
                                           json_object_get(self->refresh, REPLACES_ELSEWHERE));
     if (self->replaces || !keys_are_unique(self))
         self->keys = key_set_new(KEY_SET_MEMORY_KEYS);
-    return dry || self->refresh || !self->replaces || forget_position(self, cancel, error);
+    return dry || self->refresh || !(self->replaces || self->was_empty) ||
+           forget_position(self, cancel, error);
 }
 
 static bool delete_unwritten(const HbaseOutlet *self, const Batch *keys, const Cancel *cancel,

@@ -326,6 +326,18 @@ def test_a_plain_replace_drops_the_position(service, db, family, incremental):
     assert family.rows() == {"1": {"v": "a"}, "2": {"v": "b"}}
 
 
+@pytest.mark.parametrize("mode", ["replace", "append"])
+def test_a_plain_import_into_an_emptied_family_drops_the_position(service, db, hbase, family, mode):
+    incremental = {"method": "append", "column": "id"}
+    db.execute(TWO_ROWS)
+    load(service, family, incremental=incremental)
+    for key in family.rows():
+        hbase.call("DELETE", f"/{family.table}/{key}/{family.name}")
+    load(service, family, mode=mode, where="id = 1")
+    load(service, family, incremental=incremental)
+    assert family.rows() == {"1": {"v": "a"}, "2": {"v": "b"}}
+
+
 @pytest.mark.parametrize("method", ["diff", "trigger", "log"])
 def test_a_reload_removes_only_the_rows_of_its_table(service, db, family, method):
     db.execute(TWO_ROWS)
