@@ -119,6 +119,9 @@ static void settle_elements(const OdbcDialect *dialect, const DeclaredType *decl
     } else if (element && has_fraction(element)) {
         column->scale = declared->size >= 0 ? (int)declared->size : element->scale;
         column->rule.traits |= TRAIT_ELEMENTS;
+    } else if (element && element->keeps) {
+        column->rule.keeps = element->keeps;
+        column->rule.traits |= TRAIT_ELEMENTS;
     }
 }
 

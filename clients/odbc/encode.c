@@ -101,6 +101,36 @@ static bool elements_fit(const OdbcColumn *column, Slice text)
     return true;
 }
 
+/* Whether the column keeps each string of an array, without its quotes and the blanks around it. */
+static bool strings_fit(const OdbcColumn *column, Slice text, GString *element)
+{
+    const char *end = text.data + text.size;
+    bool quoted = false, literal = false;
+    size_t size = 0;
+
+    for (const char *next = memchr(text.data, '{', text.size) ?: end; next < end; next++) {
+        bool escaped = *next == '\\' && next + 1 < end;
+
+        next += escaped;
+        literal |= escaped || quoted;
+        if (!escaped && *next == '"') {
+            quoted = !quoted;
+        } else if (escaped || quoted || !strchr("{,} \t\n\r\v\f", *next)) {
+            size = g_string_append_c(element, *next)->len;
+        } else if (strchr("{,}", *next)) {
+            g_string_truncate(element, size);
+            if ((literal || g_ascii_strcasecmp(element->str, "NULL") != 0) &&
+                !column->rule.keeps((Slice){element->str, size}))
+                return false;
+            element->len = size = 0;
+            literal = false;
+        } else if (size > 0) {
+            g_string_append_c(element, *next);
+        }
+    }
+    return true;
+}
+
 static bool convert(GIConv converter, GString *out, Slice text, size_t room)
 {
     char *end = bytes_reserve(out, room);
@@ -120,7 +150,8 @@ static bool accepts(const Limits *limits, Slice text)
     if (lane->column->rule.traits & TRAIT_LABELS && is_place(limits->type, text))
         return false;
     if (lane->column->rule.traits & TRAIT_ELEMENTS)
-        return elements_fit(lane->column, text);
+        return lane->column->rule.keeps ? strings_fit(lane->column, text, lane->scratch)
+                                        : elements_fit(lane->column, text);
     if (lane->column->rule.keeps && !lane->column->rule.keeps(text))
         return false;
     if (text.size == 0)

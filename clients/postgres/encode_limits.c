@@ -53,10 +53,9 @@ static bool is_money_with_comma(const Limits *limits, Slice text)
            (!memchr(text.data, '.', text.size) || memchr(text.data, ',', text.size));
 }
 
-/* A byte that is not ASCII is spelled like \377, which the server reads back. */
 static bool is_one_byte(const Limits *limits, Slice text)
 {
-    return text.size <= 1 || (text.size == 4 && text.data[0] == '\\');
+    return text_is_one_byte(text);
 }
 
 static Limits string_limits(const PgLoadTable *table, const PgType *type)

@@ -1,5 +1,7 @@
 #include "clients/relational/limits.h"
 
+#include <float.h>
+
 #include "core/value_text.h"
 
 Limits limits_of_time(int digits, int64_t least, int64_t most)
@@ -27,9 +29,25 @@ bool real_survives(const Column *column, size_t row, int scale, bool has_one_zer
 
     if (has_one_zero && real_is_minus_zero(column, row))
         return false;
-    /* The server's own arithmetic may be off in the last bit, which its text does not show. */
+    /* The server's own arithmetic may be off in the last bit, which its text does not show. Between
+     * -1 and 0 it works on the value plus 1, so that is the last bit of 1. */
+    if (value > -1 && value < 0 && scale >= 0 && scale <= DBL_DIG) {
+        double step = pow(10, scale);
+        double shown = rint(kept * step) / step;
+
+        kept = fabs(shown - value) < fabs(kept - value) ? shown : kept;
+    }
     return column->storage == STORAGE_FLOAT ? (float)kept == (float)value
                                             : fabs(kept - value) <= fabs(value) * 0x1p-51;
+}
+
+bool text_is_one_byte(Slice text)
+{
+    bool is_octal = text.size == 4 && text.data[0] == '\\';
+
+    for (size_t i = 1; is_octal && i < text.size; i++)
+        is_octal = text.data[i] >= '0' && text.data[i] <= (i == 1 ? '3' : '7');
+    return text.size <= 1 || is_octal;
 }
 
 static int64_t count_characters(Slice text, bool utf16)

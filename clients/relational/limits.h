@@ -49,6 +49,9 @@ static inline bool real_is_minus_zero(const Column *column, size_t row)
 double real_at_scale(const Column *column, size_t row, int scale);
 bool real_survives(const Column *column, size_t row, int scale, bool has_one_zero);
 
+/* For PostgreSQL's "char", which spells a byte that is not ASCII like \377. */
+bool text_is_one_byte(Slice text);
+
 /* Whether all values, or all elements, are within the limits. */
 bool limits_hold(const Limits *limits, const Column *column);
 

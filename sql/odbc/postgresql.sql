@@ -53,8 +53,14 @@ ORDER BY 1, 2
 
 -- name: columns
 SELECT a.attname,
-       CASE WHEN t.typtype = 'd' THEN pg_catalog.format_type(t.typbasetype, t.typtypmod)
-            ELSE pg_catalog.format_type(a.atttypid, a.atttypmod) END,
+       (WITH RECURSIVE base (id, modifier, brackets, depth) AS (
+            SELECT a.atttypid, a.atttypmod, ''::text, 0
+            UNION ALL
+            SELECT d.typbasetype, d.typtypmod, CASE WHEN d.oid = t.oid THEN brackets ELSE '[]' END, depth + 1
+            FROM base JOIN pg_catalog.pg_type t ON t.oid = id
+                 JOIN pg_catalog.pg_type d ON d.oid = CASE WHEN t.typtype = 'd' THEN t.oid ELSE t.typelem END
+            WHERE d.typtype = 'd')
+        SELECT pg_catalog.format_type(id, modifier) || brackets FROM base ORDER BY depth DESC LIMIT 1),
        a.attnotnull::int,
        (SELECT array_position(conkey, a.attnum) FROM pg_catalog.pg_constraint
         WHERE conrelid = a.attrelid AND contype = 'p'),
@@ -62,7 +68,7 @@ SELECT a.attname,
             WHEN pg_catalog.pg_get_serial_sequence($3, a.attname) IS NOT NULL THEN 'identity'
             WHEN a.atthasdef THEN 'default' END,
        NULL, pg_catalog.col_description(a.attrelid, a.attnum)
-FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+FROM pg_catalog.pg_attribute a
 WHERE a.attrelid = pg_catalog.to_regclass($3) AND a.attnum > 0 AND NOT a.attisdropped
 
 -- name: obstacle

@@ -30,6 +30,7 @@ TOO_FINE = [
     ("char(2)", '"ab  "', "abc", None),
     ("name", "n" * 63, "n" * 64, None),
     ('"char"', "a", "ab", None),
+    ('"char"', "a", "\\abc", None),
     ("text", "a", "a\0", None),
 ]
 

@@ -96,6 +96,15 @@ def test_mariadb_pages_hold_each_row_once(serve, maria_db, lake, key):
     assert held(lake, "some") == sorted(maria_db.rows("SELECT b, s FROM t WHERE b > 0"))
 
 
+def test_mariadb_takes_back_its_own_scaled_reals(serve, maria_db, lake):
+    maria_db.execute("""CREATE TABLE t (d double(9,2), f float(20,10)); CREATE TABLE copy LIKE t;
+        INSERT INTO t SELECT seq / -100, seq * -1e-10 FROM seq_1_to_150""")
+    service = serve(maria_url(maria_db))
+    service.run_import(table="t", target_dir="out")
+    service.run_export(table="copy", source="out")
+    assert maria_db.rows("SELECT * FROM copy ORDER BY d") == maria_db.rows("SELECT * FROM t ORDER BY d")
+
+
 def test_postgresql_types_go_there_and_back(serve, new_db, lake):
     db = new_db(options="ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
     db.execute(f"ALTER DATABASE {db.name} SET timezone = 'America/New_York'")
@@ -144,6 +153,7 @@ def test_mariadb_types_go_there_and_back(serve, maria_db, lake):
     [
         ("float(5,2)", "1.23", "1.234", "1.23"),
         ("double(9,0) unsigned", "12", "12.25", "12"),
+        ("double(9,2)", "-0.01", "-0.011", "-0.01"),
         ("double", "0", "-0.0", "0"),
         ("year", "2020", "20", None),
         ("enum('7','a')", "7", "2", None),
@@ -168,12 +178,18 @@ def test_mariadb_changes_no_value_without_a_word(serve, maria_db, lake, declared
         ('"char"', "a", "ab"),
         ("numeric(5,2)[]", "{1.25,NULL,NaN}", "{1.25,1.255}"),
         ("numeric(5,2)[]", "{{0.01},{100.00}}", "{1e-3}"),
+        ("price[]", "{1.25}", "{1.255}"),
+        ("net_price[]", "{1.25}", "{1.255}"),
+        ('"char"', "\\377", "\\abc"),
+        ('"char"[]', '{{a,NULL},{",","\\\\377"}}', "{a,bc}"),
+        ("name[]", "[0:1]={a," + "x" * 63 + "}", '{"' + "x," * 32 + '"}'),
         ("time(1)[]", "{01:02:03.4}", "{01:02:03.45,01:02:03}"),
     ],
 )
 def test_postgresql_changes_no_value_without_a_word(serve, db, lake, declared, kept, changed):
+    db.execute("CREATE DOMAIN price AS numeric(5,2); CREATE DOMAIN net_price AS price")
     db.execute(f"CREATE TABLE t (k int, v {declared})")
-    lake.write("in.csv", f'k,v\n1,"{kept}"\n2,"{changed}"\n')
+    lake.write("in.csv", 'k,v\n1,"{}"\n2,"{}"\n'.format(*(text.replace('"', '""') for text in (kept, changed))))
     service = serve(pg_url(db))
     assert "line 3" in service.failed_export(table="t", source="in.csv")
     assert service.run_export(table="t", source="in.csv", allow_loss=True)["tables"][0]["changed_values"] == {"v": 1}

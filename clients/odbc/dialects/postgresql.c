@@ -1,17 +1,12 @@
 /* PostgreSQL, through psqlODBC. Its driver respells times and numbers, so the server casts them. */
 #include "clients/odbc/dialect.h"
+#include "clients/relational/limits.h"
 
 #define TEXT "CAST(@1 AS text)"
 
 static bool name_keeps(Slice text)
 {
     return text.size <= odbc_postgresql.sql.max_name;
-}
-
-/* A byte that is not ASCII is spelled like \377. */
-static bool byte_keeps(Slice text)
-{
-    return text.size <= 1 || (text.size == 4 && text.data[0] == '\\');
 }
 
 /* The catalog's names, and the driver's. */
@@ -47,7 +42,7 @@ static const TypeRule types[] = {
     {"char", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_PADDED},
     {"text", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_LONG},
     {"name", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = name_keeps},
-    {"\"char\"", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = byte_keeps},
+    {"\"char\"", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = text_is_one_byte},
     {"uuid", TYPE_STRING, TRAIT_PLAIN, TEXT, .mark = MARK_UUID},
     {"json", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},
     {"jsonb", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},
