@@ -47,9 +47,8 @@ static SQLSMALLINT choose_c_type(const OdbcSession *session, const OdbcColumn *c
         return SQL_C_BINARY;
     if (native.kind == TYPE_STRING && !(column->rule.traits & TRAIT_NUMBER))
         return session->narrow ? SQL_C_CHAR : SQL_C_WCHAR;
-    if (native.kind == TYPE_FLOAT && !as_text)
-        return SQL_C_FLOAT;
-    if (native.kind == TYPE_DOUBLE && !as_text)
+    /* Never SQL_C_FLOAT: MariaDB's driver takes the elements of such an array for 8 bytes apart. */
+    if ((native.kind == TYPE_FLOAT || native.kind == TYPE_DOUBLE) && !as_text)
         return SQL_C_DOUBLE;
     if (native.kind >= TYPE_INT8 && native.kind <= TYPE_INT64 && native.kind == wanted.kind &&
         !as_text && column->rule.kind != TYPE_DECIMAL)
@@ -74,9 +73,7 @@ static Binding plan_binding(const OdbcSession *session, const OdbcColumn *column
     };
     size_t terminator = binding.c_type == SQL_C_CHAR ? 1 : binding.c_type == SQL_C_WCHAR ? 2 : 0;
 
-    if (binding.c_type == SQL_C_FLOAT) {
-        binding.capacity = sizeof(float);
-    } else if (binding.c_type == SQL_C_DOUBLE || binding.c_type == SQL_C_SBIGINT) {
+    if (binding.c_type == SQL_C_DOUBLE || binding.c_type == SQL_C_SBIGINT) {
         binding.capacity = sizeof(int64_t);
     } else if (rule->traits & TRAIT_NUMBER) {
         /* Such as 1e-130, written out. */
@@ -196,8 +193,8 @@ static void append_respelled(const Binding *binding, Column *column, Slice value
     TypeKind kind = binding->native.kind;
     int64_t number;
 
-    if (binding->c_type == SQL_C_FLOAT) {
-        out = text_put_float(out, *(const float *)value.data);
+    if (binding->c_type == SQL_C_DOUBLE && kind == TYPE_FLOAT) {
+        out = text_put_float(out, (float)*(const double *)value.data);
     } else if (binding->c_type == SQL_C_DOUBLE) {
         out = text_put_double(out, *(const double *)value.data);
     } else if (kind == TYPE_BINARY) {
@@ -277,8 +274,8 @@ static void append_value(Fetcher *fetcher, const Binding *binding, Column *colum
         append_day_number(column, *(const int64_t *)value.data);
     else if (binding->c_type == SQL_C_SBIGINT)
         append_integer(column, *(const int64_t *)value.data);
-    else if (binding->c_type == SQL_C_FLOAT)
-        column_append_float(column, *(const float *)value.data);
+    else if (binding->c_type == SQL_C_DOUBLE && binding->native.kind == TYPE_FLOAT)
+        column_append_float(column, (float)*(const double *)value.data);
     else if (binding->c_type == SQL_C_DOUBLE)
         column_append_double(column, *(const double *)value.data);
     else
@@ -326,8 +323,7 @@ static bool append_rows(Fetcher *fetcher, Column *column, size_t rows, size_t *b
                         GError **error)
 {
     const Binding *binding = &fetcher->bindings[column->index];
-    bool is_fixed = binding->c_type == SQL_C_SBIGINT || binding->c_type == SQL_C_FLOAT ||
-                    binding->c_type == SQL_C_DOUBLE;
+    bool is_fixed = binding->c_type == SQL_C_SBIGINT || binding->c_type == SQL_C_DOUBLE;
 
     if (!binding->bound)
         return append_whole(fetcher, column, bytes, error);

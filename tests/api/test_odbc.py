@@ -96,6 +96,20 @@ def test_mariadb_pages_hold_each_row_once(serve, maria_db, lake, key):
     assert held(lake, "some") == sorted(maria_db.rows("SELECT b, s FROM t WHERE b > 0"))
 
 
+def test_mariadb_floats_stay_in_their_rows(serve, mysql_server, new_mysql_db, lake):
+    db = new_mysql_db(mysql_server)
+    rows = [(k, k + 0.5) for k in range(300)]
+    db.execute("CREATE TABLE t (k int PRIMARY KEY, v float); CREATE TABLE copy LIKE t")
+    db.execute("INSERT INTO t VALUES " + ", ".join(map(str, rows)))
+    service = serve(maria_url(db))
+    service.run_import(table="t", target_dir="out")
+    assert held(lake, "out") == rows
+    for mode in ("insert", "update", "upsert"):
+        db.execute("UPDATE copy SET v = 0")
+        service.run_export(table="copy", source="out", mode=mode)
+        assert db.rows("SELECT * FROM copy ORDER BY k") == rows
+
+
 def test_mariadb_takes_back_its_own_scaled_reals(serve, maria_db, lake):
     maria_db.execute("""CREATE TABLE t (d double(9,2), f float(20,10)); CREATE TABLE copy LIKE t;
         INSERT INTO t SELECT seq / -100, seq * -1e-10 FROM seq_1_to_150""")
