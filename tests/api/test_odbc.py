@@ -110,6 +110,34 @@ def test_mariadb_floats_stay_in_their_rows(serve, mysql_server, new_mysql_db, la
         assert db.rows("SELECT * FROM copy ORDER BY k") == rows
 
 
+def test_mariadbs_own_types_stay_in_their_rows(serve, maria_db):
+    values = {
+        "tinyint": "seq % 256 - 128.0",
+        "tinyint unsigned": "seq % 256",
+        "mediumint": "seq * -3001.0",
+        "int unsigned": "seq * 1700000",
+        "bigint unsigned": "~seq",
+        "bit(13)": "seq",
+        "year": "1901 + seq % 255",
+        "float unsigned": "seq / 7e0",
+        "decimal(40,20)": "seq / 7",
+        "time(3)": "SEC_TO_TIME(seq * -1001.001)",
+        "timestamp(2) NULL": "FROM_UNIXTIME(seq * 100000.25)",
+        "char(4)": "seq",
+        "binary(16)": "UNHEX(MD5(seq))",
+        "enum('a','b')": "1 + seq % 2",
+        "set('a','b')": "seq % 4",
+        "uuid": "CONCAT('123e4567e89b12d3a456', LEFT(MD5(seq), 12))",
+    }
+    columns = ", ".join(f"c{i} {declared}" for i, declared in enumerate(values))
+    maria_db.execute(f"""CREATE TABLE t (k int PRIMARY KEY, {columns}); CREATE TABLE copy LIKE t;
+        INSERT INTO t SELECT seq, {", ".join(values.values())} FROM seq_1_to_2500""")
+    service = serve(maria_url(maria_db))
+    service.run_import(table="t", target_dir="out")
+    service.run_export(table="copy", source="out")
+    assert maria_db.rows("SELECT count(*) FROM (SELECT * FROM t INTERSECT SELECT * FROM copy) same") == [(2500,)]
+
+
 def test_mariadb_takes_back_its_own_scaled_reals(serve, maria_db, lake):
     maria_db.execute("""CREATE TABLE t (d double(9,2), f float(20,10)); CREATE TABLE copy LIKE t;
         INSERT INTO t SELECT seq / -100, seq * -1e-10 FROM seq_1_to_150""")

@@ -1,6 +1,8 @@
 """The types that all databases have arrive exactly, and go back exactly."""
 
-from datetime import date, datetime
+import random
+import struct
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -56,6 +58,29 @@ def test_values_go_back(service, site, every_type, options):
     for mode in ("insert", "update"):
         service.run_export(table=site.name("copy"), source="out", mode=mode)
         assert_same(site.rows("SELECT * FROM {copy} ORDER BY id"), expected)
+
+
+@pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
+def test_values_stay_in_their_rows_across_blocks(service, site, lake, key):
+    """Drivers move rows in arrays, and may differ from Ladle on where an element is."""
+    draw = random.Random(1)
+    makers = {
+        "smallint": lambda: draw.randrange(-(2**15), 2**15),
+        "int": lambda: draw.randrange(-(2**31), 2**31),
+        "{bigint}": lambda: draw.randrange(-(2**63), 2**63),
+        "{single}": lambda: struct.unpack("f", struct.pack("f", draw.uniform(-1e4, 1e4)))[0],
+        "{double}": draw.random,
+        "{varchar}(9)": lambda: "é" * draw.randrange(1, 10),
+        "{blob}": lambda: draw.randbytes(draw.randrange(1, 30)),
+        "{date}": lambda: date(1970, 1, 1) + timedelta(draw.randrange(40_000)),
+        "{timestamp}": lambda: datetime(1970, 1, 1) + timedelta(microseconds=draw.randrange(2**51)),
+    }
+    rows = [(n, *(make() if draw.random() < 0.9 else None for make in makers.values())) for n in range(2500)]
+    columns = f"id int NOT NULL {key}, " + ", ".join(f"c{i} {declared}" for i, declared in enumerate(makers))
+    service.run_import(table=site.create("t", columns, rows), target_dir="out")
+    assert_same(held(lake, "out"), rows)
+    service.run_export(table=site.create("copy", columns), source="out")
+    assert_same(site.rows("SELECT * FROM {copy} ORDER BY id"), site.rows("SELECT * FROM {t} ORDER BY id"))
 
 
 def test_a_created_table_holds_the_values(service, site, lake, every_type):

@@ -26,6 +26,7 @@ class Dialect:
     """What stands for {name} in the suite's SQL, and what the product can do."""
 
     bigint: str = "bigint"
+    single: str = "real"
     double: str = "double precision"
     varchar: str = "varchar"
     text: str = "text"
@@ -45,6 +46,7 @@ class Dialect:
 DIALECTS = {
     "postgresql": Dialect(blob="bytea", collations=('COLLATE "C"', 'COLLATE "und-x-icu"')),
     "mysql": Dialect(
+        single="float",
         text="longtext",
         blob="longblob",
         timestamp="datetime(6)",
@@ -63,6 +65,7 @@ DIALECTS = {
     ),
     "oracle": Dialect(
         bigint="number(19)",
+        single="binary_float",
         double="binary_double",
         varchar="nvarchar2",
         text="nclob",
