@@ -122,6 +122,9 @@ static void settle_elements(const OdbcDialect *dialect, const DeclaredType *decl
     } else if (element && element->keeps) {
         column->rule.keeps = element->keeps;
         column->rule.traits |= TRAIT_ELEMENTS;
+    } else if (element && element->traits == TRAIT_PLAIN && declared->size > 0) {
+        column->element_length = declared->size;
+        column->rule.traits |= TRAIT_ELEMENTS;
     }
 }
 

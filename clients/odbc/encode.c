@@ -101,6 +101,13 @@ static bool elements_fit(const OdbcColumn *column, Slice text)
     return true;
 }
 
+static bool string_fits(const OdbcColumn *column, Slice element)
+{
+    return column->rule.keeps
+               ? column->rule.keeps(element)
+               : g_utf8_strlen(element.data, (gssize)element.size) <= column->element_length;
+}
+
 /* Whether the column keeps each string of an array, without its quotes and the blanks around it. */
 static bool strings_fit(const OdbcColumn *column, Slice text, GString *element)
 {
@@ -120,7 +127,7 @@ static bool strings_fit(const OdbcColumn *column, Slice text, GString *element)
         } else if (strchr("{,}", *next)) {
             g_string_truncate(element, size);
             if ((literal || g_ascii_strcasecmp(element->str, "NULL") != 0) &&
-                !column->rule.keeps((Slice){element->str, size}))
+                !string_fits(column, (Slice){element->str, size}))
                 return false;
             element->len = size = 0;
             literal = false;
@@ -150,8 +157,9 @@ static bool accepts(const Limits *limits, Slice text)
     if (lane->column->rule.traits & TRAIT_LABELS && is_place(limits->type, text))
         return false;
     if (lane->column->rule.traits & TRAIT_ELEMENTS)
-        return lane->column->rule.keeps ? strings_fit(lane->column, text, lane->scratch)
-                                        : elements_fit(lane->column, text);
+        return lane->column->rule.keeps || lane->column->element_length
+                   ? strings_fit(lane->column, text, lane->scratch)
+                   : elements_fit(lane->column, text);
     if (lane->column->rule.keeps && !lane->column->rule.keeps(text))
         return false;
     if (text.size == 0)

@@ -29,8 +29,10 @@ bool real_survives(const Column *column, size_t row, int scale, bool has_one_zer
 
     if (has_one_zero && real_is_minus_zero(column, row))
         return false;
-    /* The server's own arithmetic may be off in the last bit, which its text does not show. Between
-     * -1 and 0 it works on the value plus 1, so that is the last bit of 1. */
+    if (scale > DBL_DIG && column->storage == STORAGE_DOUBLE)
+        return kept == value;
+    /* The server's own arithmetic may be off in the last bit, which fewer digits do not show.
+     * Between -1 and 0 it works on the value plus 1, so that is the last bit of 1. */
     if (value > -1 && value < 0 && scale >= 0 && scale <= DBL_DIG) {
         double step = pow(10, scale);
         double shown = rint(kept * step) / step;

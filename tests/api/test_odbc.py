@@ -196,6 +196,7 @@ def test_mariadb_types_go_there_and_back(serve, maria_db, lake):
         ("float(5,2)", "1.23", "1.234", "1.23"),
         ("double(9,0) unsigned", "12", "12.25", "12"),
         ("double(9,2)", "-0.01", "-0.011", "-0.01"),
+        ("double(30,25)", "0.5" + "0" * 24, "-0.1", "-0.09999999999999998" + "0" * 8),
         ("double", "0", "-0.0", "0"),
         ("year", "2020", "20", None),
         ("enum('7','a')", "7", "2", None),
@@ -225,6 +226,7 @@ def test_mariadb_changes_no_value_without_a_word(serve, maria_db, lake, declared
         ('"char"', "\\377", "\\abc"),
         ('"char"[]', '{{a,NULL},{",","\\\\377"}}', "{a,bc}"),
         ("name[]", "[0:1]={a," + "x" * 63 + "}", '{"' + "x," * 32 + '"}'),
+        ("varchar(2)[]", '{éé,NULL,"a "}', '{"ab "}'),
         ("time(1)[]", "{01:02:03.4}", "{01:02:03.45,01:02:03}"),
     ],
 )
