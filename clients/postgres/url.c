@@ -120,13 +120,14 @@ static bool password_spills(GHashTable *keywords)
 {
     const char *host = g_hash_table_lookup(keywords, "host");
     const char *port = g_hash_table_lookup(keywords, "port");
-    const char *const free_texts[] = {"password", "sslpassword", "options", NULL};
+    const char *const free_texts[] = {"password", "sslpassword", NULL};
     GHashTableIter iterator;
     void *keyword, *value;
 
     g_hash_table_iter_init(&iterator, keywords);
     while (g_hash_table_iter_next(&iterator, &keyword, &value))
-        if (!g_strv_contains(free_texts, keyword) && strcasestr(value, "password="))
+        if (!g_strv_contains(free_texts, keyword) &&
+            strcasestr(value, g_str_equal(keyword, "options") ? ";password=" : "password="))
             return true;
     return (host && host[0] && strchr(host + 1, '@')) ||
            (port && port[strspn(port, "0123456789,")]);
