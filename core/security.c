@@ -63,3 +63,10 @@ bool security_password(const char *given, const char *file, char **password, GEr
     /* The fault is in the configuration, not in the request. */
     return !cause || fail(error, LADLE_ERROR_FAILED, "password_file: %s", cause->message);
 }
+
+bool security_holds_password(const char *text)
+{
+    return text && strchr(text, '=') &&
+           g_regex_match_simple("(?<![._])(password|pwd)=", text, G_REGEX_CASELESS | G_REGEX_RAW,
+                                0);
+}

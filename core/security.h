@@ -29,3 +29,7 @@ bool security_uses_kerberos(const SecuritySettings *settings);
 
 /* The first line of `file` if that is not NULL, or else a copy of `given`, which may be NULL. */
 bool security_password(const char *given, const char *file, char **password, GError **error);
+
+/* Whether a part of a URL has taken in "password=" by a wrong separator. A setting such as
+ * "app.password=" does not count. The text may be NULL. */
+bool security_holds_password(const char *text);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/security.h"
+
 #define DEFAULT_PORT 3306
 #define DEFAULT_CONNECT_MS 15000
 #define EXAMPLE "mysql://USER@HOST:PORT/DATABASE"
@@ -188,9 +190,9 @@ static bool password_spills(const MyUrl *url, GHashTable *parameters)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (texts[i].offset != offsetof(MyUrl, password) &&
-            strcasestr(g_hash_table_lookup(parameters, texts[i].name) ?: "", "password="))
+            security_holds_password(g_hash_table_lookup(parameters, texts[i].name)))
             return true;
-    return strcasestr(url->database ?: "", "password=") || strcasestr(url->user ?: "", "password=");
+    return security_holds_password(url->database) || security_holds_password(url->user);
 }
 
 static void host_clear(void *host)

@@ -3,6 +3,8 @@
 #include <libpq-fe.h>
 #include <string.h>
 
+#include "core/security.h"
+
 #define JDBC_PREFIX "jdbc:postgresql:"
 
 /* JDBC's parameters that matter here. Its driver ignores those that it does not know, as we do. */
@@ -126,8 +128,7 @@ static bool password_spills(GHashTable *keywords)
 
     g_hash_table_iter_init(&iterator, keywords);
     while (g_hash_table_iter_next(&iterator, &keyword, &value))
-        if (!g_strv_contains(free_texts, keyword) &&
-            strcasestr(value, g_str_equal(keyword, "options") ? ";password=" : "password="))
+        if (!g_strv_contains(free_texts, keyword) && security_holds_password(value))
             return true;
     return (host && host[0] && strchr(host + 1, '@')) ||
            (port && port[strspn(port, "0123456789,")]);

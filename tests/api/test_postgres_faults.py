@@ -95,7 +95,8 @@ def test_copy_from_stdin_is_no_query(service, db):
         ("password=hunter2%zz", "URL"),
         ("user=etl;password=hunter2", "URL"),
         ("sslmode=disable;Password=hunter2", "URL"),
-        ("options=-c%20work_mem=1MB;password=hunter2", "URL"),
+        ("options=-c%20work_mem=1MB?password=hunter2", "URL"),
+        ("user=etl;pwd=hunter2", "URL"),
     ],
 )
 def test_a_jdbc_url_is_held_to_what_it_asks_for(db, parameters, cause):
