@@ -26,8 +26,8 @@ SECONDS = float(os.environ.get("LADLE_SOAK_MINUTES", 0.25)) * 60
 SEED = int(os.environ.get("LADLE_SOAK_SEED", 1))
 ROUND_SECONDS = 300
 USERS = 5
-# wire/http.c keeps 16 idle channels, and libcurl four connections in each.
-KEPT_HDFS_SOCKETS = 64
+# wire/http.c keeps 40 idle channels, each with a connection to the NameNode and one to the DataNode.
+KEPT_HDFS_SOCKETS = 80
 # A long soak leaves the machine room, and a short one has to get through its activities.
 PAUSE_SECONDS = min(1.5, SECONDS / 100)
 
