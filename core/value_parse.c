@@ -239,22 +239,32 @@ static bool float_is_faithful(float value, Scanner text)
              read_back == written));
 }
 
+Fit float_parse(Slice text, float *value)
+{
+    Scanner scanner = scanner_trimmed(text);
+
+    if (!float_from_text(scanner.next, scanner_left(&scanner), value))
+        return FIT_NONE;
+    return float_is_faithful(*value, scanner) ? FIT_EXACT : FIT_CUT;
+}
+
 static Fit parse_real(Column *column, Slice text)
 {
     Scanner scanner = scanner_trimmed(text);
     float narrow = 0;
     double wide;
 
-    if (column->storage == STORAGE_FLOAT &&
-        float_from_text(scanner.next, scanner_left(&scanner), &narrow))
-        column_append_float(column, narrow);
-    else if (column->storage == STORAGE_DOUBLE &&
-             double_from_text(scanner.next, scanner_left(&scanner), &wide))
-        column_append_double(column, wide);
-    else
+    if (column->storage == STORAGE_FLOAT) {
+        Fit fit = float_parse(text, &narrow);
+
+        if (fit != FIT_NONE)
+            column_append_float(column, narrow);
+        return fit;
+    }
+    if (!double_from_text(scanner.next, scanner_left(&scanner), &wide))
         return FIT_NONE;
-    return column->storage == STORAGE_DOUBLE || float_is_faithful(narrow, scanner) ? FIT_EXACT
-                                                                                   : FIT_CUT;
+    column_append_double(column, wide);
+    return FIT_EXACT;
 }
 
 static Fit parse_into_decimal(Column *column, Slice text)

@@ -14,6 +14,8 @@ Fit value_parse(Column *column, Slice text);
 /* As value_parse, but always appends, NULL if need be, and reports any loss. */
 void value_parse_or_report(Column *column, Slice text);
 
+Fit float_parse(Slice text, float *value);
+
 /* NUL counts as a character. */
 bool text_is_utf8(Slice text);
 

@@ -105,29 +105,6 @@ static bool has_fraction(const TypeRule *rule)
            rule->kind == TYPE_TIMESTAMPTZ || rule->traits & TRAIT_FRACTION;
 }
 
-/* For an array, such as numeric(5,2)[]. */
-static void settle_elements(const OdbcDialect *dialect, const DeclaredType *declared,
-                            OdbcColumn *column)
-{
-    g_autofree char *name = g_strndup(declared->name, strcspn(declared->name, "["));
-    const TypeRule *element = odbc_find_rule(dialect, name);
-
-    if (element && element->kind == TYPE_DECIMAL && declared->size > 0) {
-        column->precision = (int)declared->size;
-        column->scale = declared->scale;
-        column->rule.traits |= TRAIT_ELEMENTS;
-    } else if (element && has_fraction(element)) {
-        column->scale = declared->size >= 0 ? (int)declared->size : element->scale;
-        column->rule.traits |= TRAIT_ELEMENTS;
-    } else if (element && element->keeps) {
-        column->rule.keeps = element->keeps;
-        column->rule.traits |= TRAIT_ELEMENTS;
-    } else if (element && element->traits == TRAIT_PLAIN && declared->size > 0) {
-        column->element_length = declared->size;
-        column->rule.traits |= TRAIT_ELEMENTS;
-    }
-}
-
 /* Sets the types from the field's source_type. */
 static void settle_type(const OdbcDialect *dialect, const Description *about, Field *field,
                         OdbcColumn *column)
@@ -142,8 +119,6 @@ static void settle_type(const OdbcDialect *dialect, const Description *about, Fi
     field->type = (Type){rule->kind, .mark = rule->mark};
     if (rule->kind == TYPE_DECIMAL) {
         field->type = decimal_type(column, &declared);
-    } else if (g_str_has_suffix(declared.name, "[]")) {
-        settle_elements(dialect, &declared, column);
     } else if (has_fraction(rule)) {
         column->scale = declared.size >= 0 && !dialect->dynamic ? (int)declared.size : rule->scale;
     } else if (rule->traits & TRAIT_SCALED && strchr(field->source_type, ',')) {
@@ -152,7 +127,8 @@ static void settle_type(const OdbcDialect *dialect, const Description *about, Fi
         /* Oracle's FLOAT(126) has 38 digits, and DECFLOAT(16) has 16. */
         rule->digits = rule->digits == 38 ? (uint8_t)((declared.size * 30103 + 99999) / 100000)
                                           : (uint8_t)declared.size;
-    } else if (rule->kind >= TYPE_STRING && !(rule->traits & TRAIT_LONG) && !dialect->dynamic) {
+    } else if (rule->kind >= TYPE_STRING && !(rule->traits & (TRAIT_LONG | TRAIT_UNSIZED)) &&
+               !dialect->dynamic) {
         column->length = rule->mark == MARK_UUID ? 38 : MAX(declared.size, 0);
     }
     /* A period that has not ended has a nine in every digit. */

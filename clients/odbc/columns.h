@@ -15,10 +15,9 @@ typedef enum {
 typedef struct {
     TypeRule rule; /* with the traits and the digits that follow from the declaration */
     SQLSMALLINT sql_type;
-    int64_t length;         /* of a string or binary, at most; 0 if it has no bound */
-    int64_t element_length; /* likewise, of the strings in an array */
-    int precision;          /* of a number, or 0 */
-    int scale;              /* the digits kept after the point, or -1 for all */
+    int64_t length; /* of a string or binary, at most; 0 if it has no bound */
+    int precision;  /* of a number, or 0 */
+    int scale;      /* the digits kept after the point, or -1 for all */
     ColumnOrigin origin;
     char charset[24]; /* empty for Unicode */
 } OdbcColumn;

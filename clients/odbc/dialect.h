@@ -20,7 +20,7 @@ typedef enum {
     TRAIT_YEAR = 1 << 12,       /* an integer that takes 1 to 99 for years near 2000 */
     TRAIT_LABELS = 1 << 13,     /* a string that takes a number for the place of a label */
     TRAIT_FILLED = 1 << 14,     /* a binary that is filled with zeros, to its length */
-    TRAIT_ELEMENTS = 1 << 15,   /* the text of an array, whose elements have limits */
+    TRAIT_UNSIZED = 1 << 15,    /* a string that declares digits, not a length */
 } Trait;
 
 typedef struct {

@@ -62,18 +62,6 @@ static bool number_fits(const OdbcColumn *column, Slice text)
             (column->rule.digits == 15 && is_integer && count - first <= 18));
 }
 
-static bool fraction_fits(int scale, Slice text)
-{
-    const char *point = memrchr(text.data, '.', text.size);
-    const char *end = text.data + text.size;
-
-    for (const char *digit = point ? point + 1 : end; digit < end && g_ascii_isdigit(*digit);
-         digit++)
-        if (*digit != '0' && digit - point > scale)
-            return false;
-    return true;
-}
-
 /* Whether it is a number, and none of the labels of an ENUM or SET. */
 static bool is_place(const char *declared, Slice text)
 {
@@ -82,60 +70,6 @@ static bool is_place(const char *declared, Slice text)
 
     g_autofree char *label = g_strdup_printf("'%.*s'", (int)text.size, text.data);
     return !strstr(declared, label);
-}
-
-/* The braces and quotes around an element do not disturb the test of its digits. */
-static bool elements_fit(const OdbcColumn *column, Slice text)
-{
-    const char *end = text.data + text.size;
-
-    for (const char *next = text.data; next < end;) {
-        const char *comma = memchr(next, ',', (size_t)(end - next)) ?: end;
-        Slice element = {next, (size_t)(comma - next)};
-
-        if (column->precision > 0 ? !number_fits(column, element)
-                                  : !fraction_fits(column->scale, element))
-            return false;
-        next = comma + 1;
-    }
-    return true;
-}
-
-static bool string_fits(const OdbcColumn *column, Slice element)
-{
-    return column->rule.keeps
-               ? column->rule.keeps(element)
-               : g_utf8_strlen(element.data, (gssize)element.size) <= column->element_length;
-}
-
-/* Whether the column keeps each string of an array, without its quotes and the blanks around it. */
-static bool strings_fit(const OdbcColumn *column, Slice text, GString *element)
-{
-    const char *end = text.data + text.size;
-    bool quoted = false, literal = false;
-    size_t size = 0;
-
-    for (const char *next = memchr(text.data, '{', text.size) ?: end; next < end; next++) {
-        bool escaped = *next == '\\' && next + 1 < end;
-
-        next += escaped;
-        literal |= escaped || quoted;
-        if (!escaped && *next == '"') {
-            quoted = !quoted;
-        } else if (escaped || quoted || !strchr("{,} \t\n\r\v\f", *next)) {
-            size = g_string_append_c(element, *next)->len;
-        } else if (strchr("{,}", *next)) {
-            g_string_truncate(element, size);
-            if ((literal || g_ascii_strcasecmp(element->str, "NULL") != 0) &&
-                !string_fits(column, (Slice){element->str, size}))
-                return false;
-            element->len = size = 0;
-            literal = false;
-        } else if (size > 0) {
-            g_string_append_c(element, *next);
-        }
-    }
-    return true;
 }
 
 static bool convert(GIConv converter, GString *out, Slice text, size_t room)
@@ -156,10 +90,6 @@ static bool accepts(const Limits *limits, Slice text)
         return text.size == (size_t)lane->column->length;
     if (lane->column->rule.traits & TRAIT_LABELS && is_place(limits->type, text))
         return false;
-    if (lane->column->rule.traits & TRAIT_ELEMENTS)
-        return lane->column->rule.keeps || lane->column->element_length
-                   ? strings_fit(lane->column, text, lane->scratch)
-                   : elements_fit(lane->column, text);
     if (lane->column->rule.keeps && !lane->column->rule.keeps(text))
         return false;
     if (text.size == 0)
@@ -167,16 +97,16 @@ static bool accepts(const Limits *limits, Slice text)
     if (lane->is_number)
         return number_fits(lane->column, text);
     if (lane->column->rule.traits & TRAIT_FRACTION)
-        return fraction_fits(lane->column->scale, text);
+        return numeral_fraction_fits(text, lane->column->scale);
     return !lane->to_charset || convert(lane->to_charset, lane->scratch, text, 4 * text.size);
 }
 
 static Limits text_limits(const Lane *lane, Type type)
 {
     const OdbcColumn *column = lane->column;
-    bool tested =
-        lane->is_number || lane->to_charset || lane->dialect->empty_is_null || column->rule.keeps ||
-        column->rule.traits & (TRAIT_FRACTION | TRAIT_LABELS | TRAIT_FILLED | TRAIT_ELEMENTS);
+    bool tested = lane->is_number || lane->to_charset || lane->dialect->empty_is_null ||
+                  column->rule.keeps ||
+                  column->rule.traits & (TRAIT_FRACTION | TRAIT_LABELS | TRAIT_FILLED);
 
     return (Limits){
         .rule = column->length == 0                  ? LIMIT_TEXT
@@ -372,6 +302,8 @@ RowEncoder *odbc_encoder_new(const OdbcTable *table, const size_t *columns, size
             .scratch = encoder->scratch,
         };
         lane->limits = limits_of(lane, field->type);
+        if (table->shapes && field->type.kind == TYPE_STRING && !lane->is_number)
+            lane->limits.shape = table->shapes->pdata[columns[i]];
         lane->limits.type = field->source_type;
         lane->limits.product = table->dialect->sql.product;
     }

@@ -1,6 +1,8 @@
 #include "clients/odbc/load_table.h"
 
 #include "clients/odbc/catalog.h"
+#include "clients/relational/pg_shape.h"
+#include "core/embedded.h"
 
 /* Of a key that would be a large object, which cannot have an index. */
 #define KEY_CHARACTERS "255"
@@ -185,6 +187,7 @@ static void free_table(LoadTable *base)
     g_free(table->name);
     g_free(table->columns);
     g_free(table->parameters);
+    g_clear_pointer(&table->shapes, g_ptr_array_unref);
     g_free(table->obstacles[0]);
     g_free(table->obstacles[1]);
     g_free(table);
@@ -211,6 +214,20 @@ static void plan_columns(const OdbcSession *session, OdbcTable *table)
     }
 }
 
+static bool read_shapes(OdbcSession *session, OdbcTable *table, GError **error)
+{
+    /* Not every driver finds the first keyword after a comment. */
+    const char *sql = strstr(embedded_text("sql/postgres/load_shapes.sql"), "\nWITH");
+    g_autoptr(json_t) rows = sql_ask(&session->sql.session, sql, WORDS(table->name), error);
+
+    if (!rows)
+        return false;
+
+    g_autoptr(json_t) parts = json_loads(sql_cell(rows, 0, 0), 0, NULL);
+    table->shapes = pg_shapes_new(parts, table->table.columns->count);
+    return parts || fail(error, LADLE_ERROR_FAILED, "the catalog gave no JSON");
+}
+
 static LoadTable *describe(OdbcSession *session, const char *schema, const char *name,
                            GError **error)
 {
@@ -222,7 +239,8 @@ static LoadTable *describe(OdbcSession *session, const char *schema, const char 
     table->schema = g_strdup(schema ?: "");
     table->name = sql_table_name(&session->spelling, schema, name);
     base->columns = odbc_source_columns(session, table->name, schema, name, &table->columns, error);
-    if (!base->columns)
+    if (!base->columns ||
+        (table->dialect == &odbc_postgresql && !read_shapes(session, table, error)))
         return NULL;
     plan_columns(session, table);
     for (int replacing = 0; replacing < 2; replacing++) {

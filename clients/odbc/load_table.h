@@ -21,6 +21,7 @@ typedef struct {
     char *name; /* as SQL, with the schema */
     OdbcColumn *columns;
     Parameter *parameters;
+    GPtrArray *shapes;  /* for PostgreSQL; else NULL */
     char *obstacles[2]; /* to any load, and to a replace; or NULL */
 } OdbcTable;
 

@@ -161,9 +161,6 @@ static bool run_preamble(PgLoad *load, GError **error)
 
     if (mode != LOAD_INSERT)
         append_turn(sql, load);
-    /* The server reads those itself, and then refuses 03/04/2024 rather than guess. */
-    if (json_get_boolean(load->table->facts, "holds_inner_dates", false))
-        g_string_append(sql, "SET LOCAL DateStyle = 'ISO, YMD';");
     /* At the commit, nothing would tell which row a key refuses. */
     json_array_foreach (json_object_get(load->table->facts, "foreign_keys"), index, key)
         if (json_get_string(key, "deferred", NULL))

@@ -25,7 +25,7 @@ static void append_is_kept(GString *sql, const PgLoad *load, size_t column)
 static bool append_checked_type(GString *sql, const PgLoad *load, size_t column, GError **error)
 {
     const PgType *type = &load->table->types[column];
-    g_autofree char *oid = g_strdup_printf("%u", type->element_oid ?: type->oid);
+    g_autofree char *oid = g_strdup_printf("%u", type->oid);
     g_autoptr(PGresult) name =
         pg_query(load->pg, "SELECT pg_catalog.format_type($1, -1)", PG_PARAMETERS(oid), error);
 

@@ -16,6 +16,7 @@ static void table_free(LoadTable *base)
     schema_free(base->columns);
     g_free(base->computed);
     json_decref(table->facts);
+    g_clear_pointer(&table->shapes, g_ptr_array_unref);
     g_free(table->types);
     g_free(table->name);
     g_free(table);
@@ -32,15 +33,18 @@ LoadTable *pg_load_describe(Session *session, const char *schema, const char *na
 
     g_autofree char *select = g_strconcat("SELECT * FROM ", table->name, NULL);
     g_autoptr(PGresult) description = NULL;
+    g_autoptr(json_t) parts = NULL;
 
     /* The table's policies judge the rows, as they do for any other writer. */
     pg_queue_query(pg, "SET row_security = on", NULL, NULL);
     /* Parsing takes the lock that keeps the columns as they are, and needs no right to read. */
     pg_queue_describe(pg, select, NULL, &description);
+    pg_queue_json(pg, "load_shapes", PG_PARAMETERS(table->name), &parts);
     if (!(table->facts = pg_query_json(pg, "load_table", PG_PARAMETERS(table->name), error)) ||
         !(base->columns = pg_result_schema(pg, description, table->name, &table->types, error)))
         return NULL;
 
+    table->shapes = pg_shapes_new(parts, base->columns->count);
     base->refers_to_itself = json_get_boolean(table->facts, "refers_to_itself", false);
     base->computed = g_new(bool, base->columns->count);
     for (size_t i = 0; i < base->columns->count; i++) {

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "clients/postgres/types.h"
+#include "clients/relational/pg_shape.h"
 #include "core/database_load.h"
 
 typedef struct {
     LoadTable table;
     char *name; /* quoted, with its schema */
     PgType *types;
+    GPtrArray *shapes;
     json_t *facts; /* see sql/postgres/load_table.sql */
 } PgLoadTable;
 

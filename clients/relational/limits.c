@@ -1,7 +1,5 @@
 #include "clients/relational/limits.h"
 
-#include <float.h>
-
 #include "core/value_text.h"
 
 Limits limits_of_time(int digits, int64_t least, int64_t most)
@@ -22,6 +20,11 @@ double real_at_scale(const Column *column, size_t row, int scale)
     return floor(value) + rint((value - floor(value)) * step) / step;
 }
 
+static bool is_same_real(const Column *column, double a, double b)
+{
+    return column->storage == STORAGE_FLOAT ? (float)a == (float)b : a == b;
+}
+
 bool real_survives(const Column *column, size_t row, int scale, bool has_one_zero)
 {
     double value = real_at(column, row);
@@ -29,27 +32,12 @@ bool real_survives(const Column *column, size_t row, int scale, bool has_one_zer
 
     if (has_one_zero && real_is_minus_zero(column, row))
         return false;
-    if (scale > DBL_DIG && column->storage == STORAGE_DOUBLE)
-        return kept == value;
-    /* The server's own arithmetic may be off in the last bit, which fewer digits do not show.
-     * Between -1 and 0 it works on the value plus 1, so that is the last bit of 1. */
-    if (value > -1 && value < 0 && scale >= 0 && scale <= DBL_DIG) {
-        double step = pow(10, scale);
-        double shown = rint(kept * step) / step;
+    if (is_same_real(column, kept, value))
+        return true;
 
-        kept = fabs(shown - value) < fabs(kept - value) ? shown : kept;
-    }
-    return column->storage == STORAGE_FLOAT ? (float)kept == (float)value
-                                            : fabs(kept - value) <= fabs(value) * 0x1p-51;
-}
-
-bool text_is_one_byte(Slice text)
-{
-    bool is_octal = text.size == 4 && text.data[0] == '\\';
-
-    for (size_t i = 1; is_octal && i < text.size; i++)
-        is_octal = text.data[i] >= '0' && text.data[i] <= (i == 1 ? '3' : '7');
-    return text.size <= 1 || is_octal;
+    /* The server's own arithmetic may be off in the last bits, and it shows only `scale` digits. */
+    g_autofree char *shown = g_strdup_printf("%.*f", scale, kept);
+    return is_same_real(column, strtod(shown, NULL), value);
 }
 
 static int64_t count_characters(Slice text, bool utf16)
@@ -74,9 +62,11 @@ static bool text_is_short(const Limits *limits, Slice text)
             count_characters(text, limits->rule == LIMIT_UTF16) <= limits->bound);
 }
 
-static bool text_fits(const Limits *limits, Slice text)
+static Fit text_fit(const Limits *limits, Slice text)
 {
-    return text_is_short(limits, text) && (!limits->accepts || limits->accepts(limits, text));
+    if (!text_is_short(limits, text) || (limits->accepts && !limits->accepts(limits, text)))
+        return FIT_NONE;
+    return limits->shape ? pg_shape_fit(limits->shape, text) : FIT_EXACT;
 }
 
 static bool has_refused_nul(const Limits *limits, Slice text)
@@ -116,8 +106,9 @@ static Fit value_fit(const Limits *limits, const Column *column, size_t row)
     else if (limits->rule == LIMIT_FINITE)
         fits = isfinite(real_at(column, row));
     else if (limits->rule != LIMIT_NONE)
-        fits = !has_refused_nul(limits, column_bytes(column, row)) &&
-               text_fits(limits, column_bytes(column, row));
+        return has_refused_nul(limits, column_bytes(column, row))
+                   ? FIT_NONE
+                   : text_fit(limits, column_bytes(column, row));
     return fits ? FIT_EXACT : FIT_NONE;
 }
 
@@ -131,8 +122,8 @@ static bool texts_hold(const Limits *limits, const Column *column)
     for (size_t row = 0; row < column->count; row++) {
         Slice text = column_bytes(column, row);
 
-        if ((text.size > safe_size || limits->accepts) && column->valid[row] &&
-            !text_fits(limits, text))
+        if ((text.size > safe_size || limits->accepts || limits->shape) && column->valid[row] &&
+            text_fit(limits, text) != FIT_EXACT)
             return false;
     }
     return true;
@@ -170,7 +161,7 @@ Fit limits_apply(const Limits *limits, Column *to, const Column *from, size_t ro
     }
 
     fit = from->valid[row] ? value_fit(limits, from, row) : FIT_EXACT;
-    if (fit == FIT_EXACT)
+    if (fit == FIT_EXACT || (fit == FIT_CUT && limits->shape))
         column_append_from(to, from, row);
     else if (fit == FIT_CUT)
         column_append_integer(to, floor_divide(from->integers[row], limits->bound) * limits->bound);

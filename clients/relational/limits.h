@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "clients/relational/pg_shape.h"
 #include "core/batch.h"
 #include "core/decimal.h"
 
@@ -27,8 +28,9 @@ struct Limits {
     bool refuses_nul; /* in a string */
     /* May be NULL. A further test of each string or binary. */
     bool (*accepts)(const Limits *limits, Slice text);
-    const char *type;    /* as declared, for messages */
-    const char *product; /* likewise */
+    const PgShape *shape; /* likewise; the server cuts its digits */
+    const char *type;     /* as declared, for messages */
+    const char *product;  /* likewise */
 };
 
 /* For times and timestamps that keep `digits` after the point, from `least` to `most`. */
@@ -48,9 +50,6 @@ static inline bool real_is_minus_zero(const Column *column, size_t row)
  * every digit. */
 double real_at_scale(const Column *column, size_t row, int scale);
 bool real_survives(const Column *column, size_t row, int scale, bool has_one_zero);
-
-/* For PostgreSQL's "char", which spells a byte that is not ASCII like \377. */
-bool text_is_one_byte(Slice text);
 
 /* Whether all values, or all elements, are within the limits. */
 bool limits_hold(const Limits *limits, const Column *column);

@@ -60,6 +60,27 @@ static bool numeral_parse(Slice text, Numeral *number)
     return any && scanner_left(&scanner) == 0;
 }
 
+Fit numeral_fit(Slice text, int scale)
+{
+    Numeral number;
+
+    if (!numeral_parse(text, &number))
+        return FIT_NONE;
+    return number.count > 0 && number.count > number.point + scale ? FIT_CUT : FIT_EXACT;
+}
+
+bool numeral_fraction_fits(Slice text, int scale)
+{
+    const char *point = memrchr(text.data, '.', text.size);
+    const char *end = text.data + text.size;
+
+    for (const char *digit = point ? point + 1 : end; digit < end && g_ascii_isdigit(*digit);
+         digit++)
+        if (*digit != '0' && digit - point > scale)
+            return false;
+    return true;
+}
+
 Fit numeral_append(GString *out, Slice text, int precision, int scale, bool is_unsigned)
 {
     Numeral number;

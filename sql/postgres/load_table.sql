@@ -5,17 +5,6 @@ WITH RECURSIVE target AS (
     SELECT oid FROM target
     UNION
     SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = family.oid
-), parts (type, is_inner) AS (
-    SELECT atttypid, false FROM pg_catalog.pg_attribute WHERE attrelid = $1::pg_catalog.regclass AND attnum > 0
-    UNION
-    SELECT part.type, is_inner OR t.typtype <> 'd'
-    FROM parts, LATERAL (SELECT * FROM pg_catalog.pg_type WHERE oid = parts.type OFFSET 0) t, LATERAL (
-        VALUES (t.typbasetype), (t.typelem)
-        UNION ALL SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid AND attnum > 0
-        UNION ALL SELECT rngsubtype FROM pg_catalog.pg_range r
-                  WHERE t.typtype IN ('r', 'm') AND t.oid::text IN (rngtypid::text, to_json(r) ->> 'rngmultitypid')
-    ) part (type)
-    WHERE part.type <> 0
 ), foreign_keys AS (
     SELECT k.*, k.conrelid IN (TABLE family) AS from_here, k.confrelid IN (TABLE family) AS to_here
     FROM pg_catalog.pg_constraint k
@@ -35,7 +24,6 @@ SELECT json_build_object(
     'may_insert', has_any_column_privilege(t.oid, 'INSERT'),
     'may_update', has_any_column_privilege(t.oid, 'UPDATE'),
     'may_delete', has_table_privilege(t.oid, 'DELETE'),
-    'money_scale', scale(0::money::numeric),
     'money_has_point', strpos(0::money::text, ',') = 0,
     -- Dates, timestamps, and their ranges and multiranges, which older servers lack.
     'date_types', (
@@ -43,7 +31,6 @@ SELECT json_build_object(
         FROM pg_catalog.pg_range r,
              unnest(ARRAY[rngsubtype::text, rngtypid::text, to_json(r) ->> 'rngmultitypid']) type
         WHERE rngsubtype IN (1082, 1114, 1184) AND type IS NOT NULL),
-    'holds_inner_dates', EXISTS (SELECT FROM parts WHERE is_inner AND type IN (1082, 1114, 1184)),
     'columns', (
         SELECT json_agg(json_build_object(
             'computed', a.attgenerated <> '',

@@ -197,6 +197,9 @@ def test_mariadb_types_go_there_and_back(serve, maria_db, lake):
         ("double(9,0) unsigned", "12", "12.25", "12"),
         ("double(9,2)", "-0.01", "-0.011", "-0.01"),
         ("double(30,25)", "0.5" + "0" * 24, "-0.1", "-0.09999999999999998" + "0" * 8),
+        ("double(20,16)", "-0.1600000000000000", "1e-17", "0.0000000000000000"),
+        ("double(20,15)", "6.500000000000000", "6.660182793179517", "6.660182793179516"),
+        ("double(20,2)", "1.14", "22901461848855.617", "22901461848855.62"),
         ("double", "0", "-0.0", "0"),
         ("year", "2020", "20", None),
         ("enum('7','a')", "7", "2", None),
@@ -212,32 +215,6 @@ def test_mariadb_changes_no_value_without_a_word(serve, maria_db, lake, declared
     assert "line 3" in service.failed_export(table="t", source="in.csv")
     assert service.run_export(table="t", source="in.csv", allow_loss=True)["tables"][0]["changed_values"] == {"v": 1}
     assert maria_db.rows("SELECT CAST(v AS char) FROM t ORDER BY k") == [(kept,), (allowed,), (None,)]
-
-
-@pytest.mark.parametrize(
-    ("declared", "kept", "changed"),
-    [
-        ("name", "é" * 31, "é" * 32),
-        ('"char"', "a", "ab"),
-        ("numeric(5,2)[]", "{1.25,NULL,NaN}", "{1.25,1.255}"),
-        ("numeric(5,2)[]", "{{0.01},{100.00}}", "{1e-3}"),
-        ("price[]", "{1.25}", "{1.255}"),
-        ("net_price[]", "{1.25}", "{1.255}"),
-        ('"char"', "\\377", "\\abc"),
-        ('"char"[]', '{{a,NULL},{",","\\\\377"}}', "{a,bc}"),
-        ("name[]", "[0:1]={a," + "x" * 63 + "}", '{"' + "x," * 32 + '"}'),
-        ("varchar(2)[]", '{éé,NULL,"a "}', '{"ab "}'),
-        ("time(1)[]", "{01:02:03.4}", "{01:02:03.45,01:02:03}"),
-    ],
-)
-def test_postgresql_changes_no_value_without_a_word(serve, db, lake, declared, kept, changed):
-    db.execute("CREATE DOMAIN price AS numeric(5,2); CREATE DOMAIN net_price AS price")
-    db.execute(f"CREATE TABLE t (k int, v {declared})")
-    lake.write("in.csv", 'k,v\n1,"{}"\n2,"{}"\n'.format(*(text.replace('"', '""') for text in (kept, changed))))
-    service = serve(pg_url(db))
-    assert "line 3" in service.failed_export(table="t", source="in.csv")
-    assert service.run_export(table="t", source="in.csv", allow_loss=True)["tables"][0]["changed_values"] == {"v": 1}
-    assert db.rows("SELECT v::text FROM t ORDER BY k") == [(kept,), (None,)]
 
 
 @pytest.mark.slow

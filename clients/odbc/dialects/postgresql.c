@@ -1,13 +1,7 @@
 /* PostgreSQL, through psqlODBC. Its driver respells times and numbers, so the server casts them. */
 #include "clients/odbc/dialect.h"
-#include "clients/relational/limits.h"
 
 #define TEXT "CAST(@1 AS text)"
-
-static bool name_keeps(Slice text)
-{
-    return text.size <= odbc_postgresql.sql.max_name;
-}
 
 /* The catalog's names, and the driver's. */
 static const TypeRule types[] = {
@@ -33,16 +27,16 @@ static const TypeRule types[] = {
     {"timestamp", TYPE_TIMESTAMP, .read = TEXT, .scale = 6},
     {"timestamp with time zone", TYPE_TIMESTAMPTZ, .read = TEXT, .scale = 6},
     {"timestamptz", TYPE_TIMESTAMPTZ, .read = TEXT, .scale = 6},
-    {"time with time zone", TYPE_STRING, TRAIT_FRACTION, TEXT, .scale = 6},
-    {"interval", TYPE_STRING, TRAIT_FRACTION, TEXT, .scale = 6},
-    {"money", TYPE_STRING, TRAIT_FRACTION, TEXT, .scale = 2},
+    {"time with time zone", TYPE_STRING, TRAIT_UNSIZED, .read = TEXT},
+    {"interval", TYPE_STRING, TRAIT_UNSIZED, .read = TEXT},
+    {"money", TYPE_STRING, .read = TEXT},
     {"character varying", TYPE_STRING, .traits = TRAIT_PLAIN},
     {"varchar", TYPE_STRING, .traits = TRAIT_PLAIN},
     {"character", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_PADDED},
     {"char", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_PADDED},
     {"text", TYPE_STRING, .traits = TRAIT_PLAIN | TRAIT_LONG},
-    {"name", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = name_keeps},
-    {"\"char\"", TYPE_STRING, TRAIT_LONG, TEXT, .keeps = text_is_one_byte},
+    {"name", TYPE_STRING, TRAIT_LONG, .read = TEXT},
+    {"\"char\"", TYPE_STRING, TRAIT_LONG, .read = TEXT},
     {"uuid", TYPE_STRING, TRAIT_PLAIN, TEXT, .mark = MARK_UUID},
     {"json", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},
     {"jsonb", TYPE_STRING, TRAIT_LONG, .mark = MARK_JSON},
