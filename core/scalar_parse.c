@@ -237,3 +237,13 @@ Fit parse_integer_type(Slice text, TypeKind kind, int64_t *value)
     Fit fit = scan_time(&scanner, value);
     return scanner_left(&scanner) == 0 ? fit : FIT_NONE;
 }
+
+bool instant_has_offset(Slice instant)
+{
+    const char *end = instant.data + instant.size;
+
+    for (const char *c = memchr(instant.data, ':', instant.size); c && c < end; c++)
+        if (*c == '+' || *c == '-' || g_ascii_toupper(*c) == 'Z' || g_ascii_toupper(*c) == 'U')
+            return true;
+    return false;
+}

@@ -15,3 +15,6 @@ Fit parse_zero_date(Slice text, TypeKind kind, int64_t *value);
 
 /* Whether a value lies in the range of boolean or of int8 to int64. */
 bool integer_fits(int128 value, TypeKind kind);
+
+/* For a timestamp that core/value_parse.h accepts. */
+bool instant_has_offset(Slice instant);

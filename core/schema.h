@@ -40,7 +40,8 @@ typedef struct {
     /* A string that a table being loaded reads as a number. type_equal ignores it. */
     bool number_as_text;
     bool dates_as_text; /* likewise, one that it reads as ranges or arrays of dates or timestamps */
-    bool takes_boolean; /* likewise, an integer for which true and false are 1 and 0 */
+    bool instants_as_text; /* those timestamps have a zone */
+    bool takes_boolean;    /* likewise, an integer for which true and false are 1 and 0 */
 } Type;
 
 /* What a reader knows about a column that its file leaves untyped, for those who infer a type. */

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdio.h>
 #include <yajl/yajl_parse.h>
 
 #include "core/float_text.h"
@@ -224,6 +225,21 @@ static Fit parse_list(Column *column, Slice text)
     return list.fit;
 }
 
+/* PostgreSQL and Java spell some floats with more digits than the fewest: 2.7779999e+09. */
+static bool float_rounds_to(float value, double written)
+{
+    char text[FLOAT_TEXT_BYTES];
+
+    for (int digits = FLT_DIG + 1; digits <= FLT_DECIMAL_DIG; digits++) {
+        double rounded;
+        int size = snprintf(text, sizeof text, "%.*e", digits - 1, value);
+
+        if (double_from_text(text, (size_t)size, &rounded) && rounded == written)
+            return true;
+    }
+    return false;
+}
+
 /* Whether the float is the number in the text, or at least reads as it. */
 static bool float_is_faithful(float value, Scanner text)
 {
@@ -236,7 +252,8 @@ static bool float_is_faithful(float value, Scanner text)
            (written == value ||
             (double_from_text(shortest, (size_t)(float_to_text(shortest, value, true) - shortest),
                               &read_back) &&
-             read_back == written));
+             read_back == written) ||
+            float_rounds_to(value, written));
 }
 
 Fit float_parse(Slice text, float *value)

@@ -27,7 +27,9 @@ typedef struct {
 static Type taken_type(Type native, Type offered)
 {
     if (native.list && offered.kind == TYPE_STRING && !offered.list)
-        return (Type){.kind = TYPE_STRING, .dates_as_text = native.dates_as_text};
+        return (Type){.kind = TYPE_STRING,
+                      .dates_as_text = native.dates_as_text,
+                      .instants_as_text = native.instants_as_text};
     return native;
 }
 

@@ -4,8 +4,6 @@ enum {
     OID_MONEY = 790,
     OID_BPCHAR = 1042,
     OID_VARCHAR = 1043,
-    OID_INTERVAL = 1186,
-    OID_TIMETZ = 1266,
     OID_NUMERIC = 1700,
 };
 
@@ -59,22 +57,20 @@ Limits pg_limits(const PgLoadTable *table, size_t column)
     return limits;
 }
 
-bool pg_is_number_as_text(const PgLoadTable *table, size_t column)
+void pg_mark_text(const PgLoadTable *table, size_t column, Type *native)
 {
     const PgType *type = &table->types[column];
+    g_autofree char *oid = g_strdup_printf("%u", type->oid);
+    const json_t *has_zone = json_object_get(json_object_get(table->facts, "date_types"), oid);
 
-    if (type->element_oid || table->table.columns->fields[column].type.kind != TYPE_STRING)
-        return false;
-    return type->oid == OID_NUMERIC ||
-           (type->oid == OID_MONEY && json_get_boolean(table->facts, "money_has_point", false));
-}
-
-bool pg_is_dates_as_text(const PgLoadTable *table, size_t column)
-{
-    g_autofree char *oid = g_strdup_printf("%u", table->types[column].oid);
-
-    return table->table.columns->fields[column].type.kind == TYPE_STRING &&
-           json_object_get(json_object_get(table->facts, "date_types"), oid);
+    if (native->kind != TYPE_STRING && !native->list)
+        return;
+    native->number_as_text =
+        !type->element_oid &&
+        (type->oid == OID_NUMERIC ||
+         (type->oid == OID_MONEY && json_get_boolean(table->facts, "money_has_point", false)));
+    native->dates_as_text = has_zone != NULL;
+    native->instants_as_text = json_is_true(has_zone);
 }
 
 bool pg_only_server_can_check(const PgLoadTable *table, size_t column)
@@ -86,7 +82,5 @@ bool pg_only_server_can_check(const PgLoadTable *table, size_t column)
     /* An array of a domain has no twin without the modifier. */
     if (type->modifier < 0 || (type->element_oid && type->element_oid != type->oid))
         return false;
-    if (type->oid == OID_NUMERIC)
-        return native.kind != TYPE_DECIMAL || negative_scale;
-    return type->oid == OID_INTERVAL || type->oid == OID_TIMETZ;
+    return type->oid == OID_NUMERIC && (native.kind != TYPE_DECIMAL || negative_scale);
 }

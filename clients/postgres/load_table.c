@@ -49,8 +49,7 @@ LoadTable *pg_load_describe(Session *session, const char *schema, const char *na
     base->computed = g_new(bool, base->columns->count);
     for (size_t i = 0; i < base->columns->count; i++) {
         base->computed[i] = json_get_boolean(pg_column_facts(table, i), "computed", false);
-        base->columns->fields[i].type.number_as_text = pg_is_number_as_text(table, i);
-        base->columns->fields[i].type.dates_as_text = pg_is_dates_as_text(table, i);
+        pg_mark_text(table, i, &base->columns->fields[i].type);
     }
     return g_steal_pointer(&base);
 }

@@ -66,7 +66,7 @@ static Fit text_fit(const Limits *limits, Slice text)
 {
     if (!text_is_short(limits, text) || (limits->accepts && !limits->accepts(limits, text)))
         return FIT_NONE;
-    return limits->shape ? pg_shape_fit(limits->shape, text) : FIT_EXACT;
+    return limits->shape ? pg_shape_fit(limits->shape, text, NULL) : FIT_EXACT;
 }
 
 static bool has_refused_nul(const Limits *limits, Slice text)
@@ -183,7 +183,10 @@ bool limits_report(const Limits *limits, const Column *column, size_t row)
         has_refused_nul(limits, value)
             ? g_strdup_printf("whose NUL character %s cannot hold", limits->product)
             : g_strdup_printf("which %s cannot hold", limits->type);
-    column_add_fault(column, row, value, reason, NULL);
+    const char *fix = NULL;
+    if (limits->shape && !column->elements)
+        pg_shape_fit(limits->shape, value, &fix);
+    column_add_fault(column, row, value, reason, fix);
     return false;
 }
 

@@ -9,6 +9,7 @@ typedef struct PgScalar PgScalar;
 struct PgScalar {
     Fit (*fit)(const PgScalar *type, Slice text); /* NULL if the server keeps all that it takes */
     int modifier;                                 /* for money, its scale */
+    const char *fix;                              /* may be NULL; advice on FIT_NONE */
 };
 
 /* From an entry of sql/postgres/load_shapes.sql. */

@@ -108,10 +108,15 @@ static bool scan_part(Scanner *scanner, const Syntax *syntax, GString *part)
     return literal || (size > 0 && (syntax != array || g_ascii_strcasecmp(part->str, "NULL") != 0));
 }
 
-Fit pg_shape_fit(const PgShape *shape, Slice text)
+Fit pg_shape_fit(const PgShape *shape, Slice text, const char **fix)
 {
-    if (!shape->syntax)
-        return shape->scalar.fit(&shape->scalar, text);
+    if (!shape->syntax) {
+        Fit fit = shape->scalar.fit(&shape->scalar, text);
+
+        if (fix && fit == FIT_NONE)
+            *fix = shape->scalar.fix;
+        return fit;
+    }
 
     g_autoptr(GString) part = g_string_new(NULL);
     Scanner scanner = scanner_trimmed(text);
@@ -122,7 +127,7 @@ Fit pg_shape_fit(const PgShape *shape, Slice text)
         for (size_t i = 0; is_open; i += shape->syntax == composite) {
             const PgShape *inner = i < shape->parts->len ? shape->parts->pdata[i] : NULL;
             Fit fit = scan_part(&scanner, shape->syntax, part) && inner
-                          ? pg_shape_fit(inner, (Slice){part->str, part->len})
+                          ? pg_shape_fit(inner, (Slice){part->str, part->len}, fix)
                           : FIT_EXACT;
 
             worst = MAX(worst, fit);

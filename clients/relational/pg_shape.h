@@ -15,5 +15,5 @@ GPtrArray *pg_shapes_new(const json_t *parts, size_t columns);
 const PgShape *pg_shape_element(const PgShape *array);
 
 /* FIT_CUT if the server would only drop digits that are too fine. It is left to refuse text that
- * is malformed. */
-Fit pg_shape_fit(const PgShape *shape, Slice text);
+ * is malformed. `fix` may be NULL; on FIT_NONE it may get advice. */
+Fit pg_shape_fit(const PgShape *shape, Slice text, const char **fix);

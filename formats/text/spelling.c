@@ -278,16 +278,6 @@ bool is_usual_null(Slice text)
     return false;
 }
 
-bool instant_has_offset(Slice instant)
-{
-    const char *end = instant.data + instant.size;
-
-    for (const char *c = memchr(instant.data, ':', instant.size); c && c < end; c++)
-        if (*c == '+' || *c == '-' || g_ascii_toupper(*c) == 'Z' || g_ascii_toupper(*c) == 'U')
-            return true;
-    return false;
-}
-
 void evidence_gather(Evidence *evidence, Slice text)
 {
     Scanner scanner = scanner_trimmed(text);

@@ -51,9 +51,6 @@ bool looks_like_value(Slice text);
 /* Whether some program writes this for NULL. */
 bool is_usual_null(Slice text);
 
-/* For a timestamp that core/value_parse.h accepts. */
-bool instant_has_offset(Slice instant);
-
 /* What values that can be read in only one way say about the others. */
 typedef struct {
     bool point, comma, day_first, month_first;

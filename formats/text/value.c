@@ -1,7 +1,9 @@
 #include "formats/text/value.h"
 
+#include "core/scalar_parse.h"
 #include "core/scanner.h"
 #include "core/value_parse.h"
+#include "core/value_text.h"
 #include "core/zone.h"
 #include "formats/text/java_text.h"
 
@@ -86,6 +88,14 @@ static void report_misfit(Column *column, Slice text, const ValueStyle *style)
     }
 }
 
+static void report_fit(Column *column, Fit fit, Slice text, const ValueStyle *style)
+{
+    if (fit == FIT_NONE)
+        report_misfit(column, text, style);
+    else if (fit == FIT_CUT)
+        column_report_last_loss(column, text);
+}
+
 /* Copies the text without its first currency sign, and gives that sign, which may be empty. */
 static Slice take_currency_sign(Slice text, Respelled *rest)
 {
@@ -127,30 +137,70 @@ static void append_number_as_text(Column *column, Slice text, const ValueStyle *
     }
 }
 
-/* Respells each date in ranges or arrays, which the server would read in its own order. */
-static void append_dates_as_text(Column *column, Slice text, const ValueStyle *style)
+static bool holds_dates(Type type)
+{
+    if (!type.list)
+        return type.dates_as_text;
+    return type.kind == TYPE_DATE || type.kind == TYPE_TIMESTAMP || type.kind == TYPE_TIMESTAMPTZ;
+}
+
+/* An instant gets its offset, lest the server pick one. */
+static Fit append_with_offset(GString *out, Slice piece, GTimeZone *zone)
+{
+    int64_t instant;
+    Fit fit = instant_has_offset(piece) ? FIT_NONE
+                                        : parse_integer_type(piece, TYPE_TIMESTAMPTZ, &instant);
+
+    if (fit == FIT_NONE || instant == INSTANT_INFINITY || instant == INSTANT_MINUS_INFINITY) {
+        bytes_append(out, piece.data, piece.size);
+        return FIT_EXACT;
+    }
+    if (!zone_to_instant(zone, instant, &instant))
+        return FIT_NONE;
+    bytes_commit(out, text_put_timestamp(bytes_reserve(out, TEXT_PUT_BYTES), instant, true));
+    return fit;
+}
+
+/* Appends a range or array with each date respelled, since the server would read it in its own
+ * order, and a list in ours alone. */
+static void append_dates_within(Column *column, Slice text, const ValueStyle *style)
 {
     const char *end = text.data + text.size;
-    size_t before = column->bytes->len;
+    bool has_instants = column->type.instants_as_text || column->type.kind == TYPE_TIMESTAMPTZ;
+    g_autoptr(GString) whole = g_string_sized_new(text.size);
+    Fit worst = FIT_EXACT;
 
     for (const char *start = text.data, *stop = start; start < end; start = stop) {
         Respelled plain;
+        Fit fit = FIT_EXACT;
 
         while (stop < end && !strchr("[](){},\"\\", *stop))
             stop++;
         stop += stop == start;
 
         Slice piece = {start, (size_t)(stop - start)};
-        Respell result = respell_date(piece, &style->spelling, &plain);
+        bool is_plain = parse_integer_type(piece, TYPE_TIMESTAMPTZ, &(int64_t){0}) != FIT_NONE;
+        Respell result = is_plain ? RESPELL_NONE : respell_date(piece, &style->spelling, &plain);
         if (result > RESPELL_DONE) {
-            g_string_truncate(column->bytes, before);
             text_value_refuse(column, text, doubts[result].reason, doubts[result].fix);
             return;
         }
         piece = result == RESPELL_DONE ? respelled_text(&plain) : piece;
-        bytes_append(column->bytes, piece.data, piece.size);
+        if (has_instants)
+            fit = append_with_offset(whole, piece, style->zone);
+        else
+            bytes_append(whole, piece.data, piece.size);
+        if (fit == FIT_NONE) {
+            text_value_refuse(column, text,
+                              "in which a time is skipped by the clock of text.time_zone",
+                              "Give it an offset.");
+            return;
+        }
+        worst = MAX(worst, fit);
     }
-    column_end_bytes(column);
+
+    Fit parsed = value_parse(column, (Slice){whole->str, whole->len});
+    report_fit(column, MAX(worst, parsed), text, style);
 }
 
 /* As Hive reads it: what is no base64 is its own bytes. */
@@ -194,8 +244,8 @@ void text_value_append(Column *column, Slice text, const ValueStyle *style)
         append_number_as_text(column, text, style);
         return;
     }
-    if (column->type.dates_as_text && !column->type.list && !style->strict && text_is_utf8(text)) {
-        append_dates_as_text(column, text, style);
+    if (!style->strict && holds_dates(column->type) && text_is_utf8(text)) {
+        append_dates_within(column, text, style);
         return;
     }
 
@@ -213,8 +263,5 @@ void text_value_append(Column *column, Slice text, const ValueStyle *style)
         if (result == RESPELL_DONE)
             fit = parse_plain(column, respelled_text(&plain), style);
     }
-    if (fit == FIT_NONE)
-        report_misfit(column, text, style);
-    else if (fit == FIT_CUT)
-        column_report_last_loss(column, text);
+    report_fit(column, fit, text, style);
 }

@@ -25,9 +25,9 @@ SELECT json_build_object(
     'may_update', has_any_column_privilege(t.oid, 'UPDATE'),
     'may_delete', has_table_privilege(t.oid, 'DELETE'),
     'money_has_point', strpos(0::money::text, ',') = 0,
-    -- Dates, timestamps, and their ranges and multiranges, which older servers lack.
+    -- Dates, timestamps, and their ranges and multiranges, which older servers lack: whether each has a zone.
     'date_types', (
-        SELECT json_object_agg(type, true)
+        SELECT json_object_agg(type, rngsubtype = 1184)
         FROM pg_catalog.pg_range r,
              unnest(ARRAY[rngsubtype::text, rngtypid::text, to_json(r) ->> 'rngmultitypid']) type
         WHERE rngsubtype IN (1082, 1114, 1184) AND type IS NOT NULL),

@@ -22,6 +22,13 @@ def test_every_type_converts_there_and_back(service, db, lake, name):
     table.assert_rows(db, fastavro_rows(map(lake.read, lake.parts("back"))))
 
 
+def test_instants_in_a_list_follow_the_time_zone(service, lake):
+    lake.write("in.csv", "id;seen\n1;{1970-01-01 09:00:01,1970-01-01 00:00:02Z}\n")
+    types = {"seen": "list<timestamptz>"}
+    service.run_import(source="in.csv", target_dir="out", column_types=types, text={"time_zone": "Asia/Tokyo"})
+    assert fastavro_rows(map(lake.read, lake.parts("out"))) == [(1, [1_000_000, 2_000_000])]
+
+
 def test_untyped_files_get_types_that_change_nothing(service, lake):
     lake.write("in/a.csv", "id;zip;day\n1;00123;01/02/2024\n")
     lake.write("in/b.csv", "ZIP;id\n99;3000000000\n")

@@ -26,6 +26,13 @@ CASES = [
     ("interval(0)", "01:30:00", "1400 ms", "00:00:01"),
     ("interval", "6 mons", "0.1 years", "1 mon"),
     ("interval minute to second(0)", "00:01:02", "1:02.4", "00:01:02"),
+    ("interval minute to second", "01:02:00", "1:02", None),
+    ("interval minute", "01:00:00", "60", None),
+    ("interval(2)", "1 mon", "0.1 years", "1 mon"),
+    ("interval(3)", "00:00:01", "1.0000001 s", "00:00:01"),
+    ("timetz(6)", "24:00:00+02", "10:00:00.1234567+02", "10:00:00.123457+02"),
+    ("timetz", "10:00:00-02", "2020-01-01 10:00+02", None),
+    ("oid[][]", "{{4294967295}}", "{{-1}}", None),
     ("interval hour to minute", "01:02:00", "01:02:03", "01:02:00"),
     ("interval year[]", '{"2 years"}', '{"1 year 2 mons"}', '{"1 year"}'),
     ("numeric(5,2)[][]", "{{1.25,NULL,NaN}}", "{{1e-3}}", "{{0.00}}"),
@@ -35,7 +42,7 @@ CASES = [
     ("varchar(2)[][]", '{{éé,NULL,"a "}}', '{{"ab "}}', None),
     ("time(1)[][]", "{{01:02:03.4}}", "{{01:02:03.44}}", "{{01:02:03.4}}"),
     ("date[][]", "{{2020-01-01,infinity}}", '{{"2020-01-01 10:00"}}', "{{2020-01-01}}"),
-    ("real[][]", "{{0.1,NaN,-Infinity}}", "{{0.123456789012}}", "{{0.12345679}}"),
+    ("real[][]", "{{0.1,NaN,-Infinity,2.7779999e+09}}", "{{0.123456789012}}", "{{0.12345679}}"),
     ("prices[]", '{"{1.25,2.50}"}', '{"{1.255}"}', '{"{1.26}"}'),
     ("codes[][]", '{"{ab,cd}"}', r'{"{\"ab \"}"}', None),
     ("item", '(1.25,"""a","2020-01-01 00:00:01")', "(1.255,,)", "(1.26,,)"),
@@ -45,6 +52,8 @@ CASES = [
     ("item[]", '{"(1.25,],)",NULL}', '{"(1.255,,)"}', '{"(1.26,,)"}'),
     ("basket", '("1.255,(","{""(1.25,ab,)""}",$1.25)', '(,"{""(1.255,,)""}",)', '(,"{""(1.26,,)""}",)'),
     ("basket", "(,{},)", '(,,"12,50")', None),
+    ("basket", '(,,"$1,250.00")', '(,,"0,125")', None),
+    ("basket", "(,,$0.50)", "(,,$.505)", None),
     ("band", "empty", "(1,1.255]", "(1.00,1.26]"),
     ("bands", "{[1.25,2.00),(3.00,)}", "{[1,2), [3,4.001)}", "{[1.00,2.00),[3.00,4.00)}"),
     ("tsrange", '(,"294276-12-31 23:59:59")', '[,"2020-01-01 00:00:00.0000001")', '(,"2020-01-01 00:00:00")'),
@@ -71,6 +80,24 @@ def test_no_part_of_a_value_is_changed_silently(exporter, db, lake):
         run = exporter.run_export(table="t", source="in.csv", allow_loss=True)
         assert run["tables"][0]["changed_values"] == {"v": 1}, declared
         assert db.rows("SELECT v::text FROM t ORDER BY k") == [(kept,), (allowed,)], declared
+
+
+def test_an_instant_is_not_read_in_the_zone_of_the_server(exporter, db, lake):
+    db.execute(f"ALTER DATABASE {db.name} SET TimeZone = 'America/New_York'")
+    db.execute("CREATE TYPE event AS (at timestamptz); CREATE TABLE t (k int, v event)")
+    write_values(lake, ["(-infinity)", "(2024-01-01 00:00+09)", "(2024-01-01 00:00)"])
+    message = exporter.failed_export(table="t", source="in.csv")
+    assert "line 4" in message
+    assert "instants with an offset" in message
+
+
+def test_every_real_that_the_server_prints_comes_back(exporter, db, lake):
+    db.execute("""CREATE TYPE reading AS (x real); SELECT setseed(0.5);
+        CREATE TABLE s AS SELECT k, ROW(10 ^ (6 + 6 * random()))::reading AS v FROM generate_series(1, 3000) k;
+        CREATE TABLE t (LIKE s)""")
+    write_values(lake, [value for (value,) in db.rows("SELECT v::text FROM s ORDER BY k")])
+    exporter.run_export(table="t", source="in.csv")
+    assert db.rows("SELECT v::text FROM t ORDER BY k") == db.rows("SELECT v::text FROM s ORDER BY k")
 
 
 @pytest.mark.parametrize("fields", ["year", "month", "day", "hour", "day to minute", "second(1)"])

@@ -355,6 +355,38 @@ def test_dates_in_ranges_follow_the_date_order(load, db, declared, form):
         assert db.value("SELECT r::text FROM u") == form.format(day)
 
 
+@pytest.mark.parametrize(
+    ("declared", "form"),
+    [
+        ("tstzrange", "[{},)"),
+        ("tstzmultirange", "{{[{},)}}"),
+        ("timestamptz[]", "{{{}}}"),
+        ("timestamptz[][]", "{{{{{}}}}}"),
+    ],
+)
+def test_instants_in_ranges_and_arrays_follow_the_time_zone(load, db, declared, form):
+    db.execute(f"ALTER DATABASE {db.name} SET TimeZone = 'America/New_York'; CREATE TABLE u (id int, r {declared})")
+    for written, text, meant in [
+        ("2024-01-31", {}, "2024-01-31 00:00+00"),
+        ("31.01.2024 10:00", {"time_zone": "Asia/Tokyo"}, "2024-01-31 10:00+09"),
+        ("2024-01-31 10:00-03", {"time_zone": "Asia/Tokyo"}, "2024-01-31 10:00-03"),
+    ]:
+        load(f"id;r\n1;{form.format(written)}\n", table="u", text=text)
+        assert db.value(f"SELECT r = '{form.format(meant)}' FROM u"), written
+    skipped = f"id;r\n1;{form.format('2024-03-31 02:30')}\n"
+    assert "skipped by the clock" in load(skipped, table="u", text={"time_zone": "Europe/Paris"}, fails=True)
+
+
+@pytest.mark.parametrize("declared", ["date[]", "timestamp[]", "timestamptz[]"])
+def test_arrays_of_dates_as_the_server_prints_them(service, lake, db, declared):
+    edges = "{0044-03-15 BC,0001-02-03,12345-06-07,2024-02-01 10:00:00.000001,infinity,-infinity,NULL}"
+    db.execute(f"SET TimeZone = 'Asia/Kathmandu'; CREATE TABLE u (id int, r {declared})")
+    printed = db.value(f"SELECT '{edges}'::{declared}::text")
+    lake.write("in.csv", f"id;r\n1;{printed}\n".encode())
+    service.run_export(table="u", source="in.csv")
+    assert db.value("SELECT r::text FROM u") == printed
+
+
 def test_dates_in_a_composite_value_are_not_guessed(load, db):
     db.execute("CREATE TYPE stay AS (first date, nights int); CREATE TABLE u (id int, stay stay)")
     assert "03/04/2024" in load("id;stay\n1;(03/04/2024,2)\n", table="u", fails=True)
@@ -363,13 +395,14 @@ def test_dates_in_a_composite_value_are_not_guessed(load, db):
 
 
 @pytest.mark.slow
-def test_money_on_a_server_with_a_decimal_comma(start_service, new_db, lake, cleanup, monkeypatch):
+@pytest.mark.parametrize(("locale", "amount"), [("de_DE", "1.234,50 €"), ("da_DK", "kr. 1.234,50")])
+def test_money_on_a_server_with_a_decimal_comma(start_service, new_db, lake, cleanup, monkeypatch, locale, amount):
     install("locales")
     locales = Scratch("locales", SYSTEM_USER)
     cleanup.callback(locales.remove)
-    run(["localedef", "-i", "de_DE", "-f", "UTF-8", locales.path / "de_DE.UTF-8"])
+    run(["localedef", "-i", locale, "-f", "UTF-8", locales.path / f"{locale}.UTF-8"])
     monkeypatch.setenv("LOCPATH", str(locales.path))
-    db = new_db(cleanup.enter_context(Postgres({"lc_monetary": "de_DE.UTF-8"})))
+    db = new_db(cleanup.enter_context(Postgres({"lc_monetary": f"{locale}.UTF-8"})))
     monkeypatch.delenv("LOCPATH")
     db.execute("CREATE TABLE u (id int, m money)")
     service = start_service(connections={"db": {"url": db.url, "writable": True}}, stores={"lake": lake.settings})
@@ -377,9 +410,9 @@ def test_money_on_a_server_with_a_decimal_comma(start_service, new_db, lake, cle
     for value in ("12.50", "1.250", "1,239"):
         lake.write("in.csv", f"id;m\n1;{value}\n".encode())
         assert "money cannot hold" in service.failed_export(table="u", source="in.csv")
-    lake.write("in.csv", "id;m\n1;1.234,50 €\n2;-3\n".encode())
+    lake.write("in.csv", f"id;m\n1;{amount}\n2;-3\n3;{db.value('SELECT 1::money::text')}\n".encode())
     service.run_export(table="u", source="in.csv")
-    assert db.rows("SELECT m::numeric::text FROM u ORDER BY id") == [("1234.50",), ("-3.00",)]
+    assert db.rows("SELECT m::numeric::text FROM u ORDER BY id") == [("1234.50",), ("-3.00",), ("1.00",)]
 
 
 def test_money_with_a_currency_sign_is_spelled_like_other_numbers(load, db):
