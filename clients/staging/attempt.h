@@ -22,7 +22,7 @@ bool attempt_retire(Attempt *attempt, GError **error);
 bool attempt_read_intent(Attempt *attempt, GError **error);
 
 /* Finishes the attempt's commit if that was decided. If not, `revoke` makes sure that it never
- * will be, and removes the staging. Attempt.retired tells whether it is gone. */
+ * will be. A revoked staging is removed. Attempt.retired tells whether it is gone. */
 bool attempt_settle(Attempt *attempt, bool revoke, GError **error);
 
 /* Carries out the intents of a decided commit, whose leader is the first, and retires them. */

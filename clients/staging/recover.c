@@ -69,6 +69,10 @@ bool attempt_settle(Attempt *attempt, bool revoke, GError **error)
     if (!has_mark(attempt, MARK_COMMITTED, revoke, &committed, error) ||
         (!committed && !has_mark(attempt, MARK_PREPARED, false, &prepared, error)))
         return false;
+    /* Whoever revoked it left it, as for a member's sake, and may have made it look alive. */
+    if (!committed && !prepared && !revoke &&
+        !has_mark(attempt, MARK_REVOKED, false, &revoke, error))
+        return false;
     if (prepared) {
         g_autoptr(GError) cause = NULL;
 

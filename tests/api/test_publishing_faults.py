@@ -3,6 +3,7 @@
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,19 @@ def local_points(scene, victim, disk, stride):
         scene.reset(victim)
         yield nth
     disk.at()
+
+
+@contextmanager
+def paused_run(scene, victim):
+    """Starts the run, and holds it where the disk's fault stops it."""
+    with ThreadPoolExecutor() as pool:
+        pool.submit(scene.start, victim)
+        wait_until(lambda: is_stopped(victim), "the pause")
+        victim.pause()
+        try:
+            yield
+        finally:
+            victim.resume()
 
 
 def remote_points(scene, service, proxy, pattern):
@@ -78,15 +92,25 @@ def test_local_pause(db, lake, victim, service, disk, mode, nfs, stride):
     states = set()
     for nth in local_points(scene, victim, disk, stride):
         disk.at(nth, signal.SIGSTOP)
-        with ThreadPoolExecutor() as pool:
-            pool.submit(scene.start, victim)
-            wait_until(lambda: is_stopped(victim), "the pause")
-            victim.pause()
-            try:
-                states.add(scene.overtake(victim, service, victim.resume))
-            finally:
-                victim.resume()
+        with paused_run(scene, victim):
+            states.add(scene.overtake(victim, service, victim.resume))
     assert states == {"succeeded", "failed"}
+
+
+def test_a_staging_that_was_revoked_for_another_table_blocks_nobody(db, lake, victim, service, disk):
+    """Revoking it changes its directory, which looks like a heartbeat."""
+    scene = Scene(db, lake, "replace")
+    for nth in local_points(scene, victim, disk, 1):
+        disk.at(nth, signal.SIGSTOP)
+        with paused_run(scene, victim):
+            if undecided := any(lake.root.glob(f"{scene.directory}/.ladle-b/*/prepared")):
+                scene.expire_heartbeats()
+                for table in "ba":
+                    service.run_import(**{**scene.request("rival", "append"), "tables": [table]})
+        if outcome(victim) == "failed":
+            break
+    assert undecided
+    assert scene.settled() == ["old", "rival"]
 
 
 def test_the_next_run_clears_up_after_a_dead_process(db, lake, victim, service, disk):

@@ -110,6 +110,8 @@ class Service:
         """Sends SIGTERM. Fails on an unclean exit, unless kill() caused it, and on a sanitizer's report."""
         ended, self._ended = self._ended, True
         status = 0 if ended else self.daemon.stop(signal.SIGTERM)
+        # A kill from another thread closes the sockets before it frees the state directory.
+        self.daemon.process.wait(60)
         assert_no_report(self.log)
         assert status == 0, f"ladle serve exited with {status}:\n{self.log[-4000:]}"
 
