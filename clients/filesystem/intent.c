@@ -1,7 +1,9 @@
 /* Writing an intent. steps.c carries it out. */
 #include "clients/filesystem/intent.h"
 
-#define RECORD_TRIES 3
+#include "wire/http_retry.h"
+
+#define RECORD_PATIENCE_MS 2000
 
 /* What is to get another name in the staging: an upload, or a text that is yet to be one. */
 typedef struct {
@@ -25,8 +27,10 @@ typedef struct {
 /* Uploads a small file, and gives its staged name. */
 static char *stage_text(Attempt *attempt, const char *text, GError **error)
 {
-    for (int tries = 1;; tries++) {
-        g_autoptr(GError) cause = NULL;
+    HttpRetry retry = {.patience_ms = RECORD_PATIENCE_MS};
+    GError *cause = NULL;
+
+    do {
         g_autoptr(Upload) upload = staging_upload(&attempt->staging, attempt->cancel, &cause);
         Sink *sink = upload ? upload_sink(upload) : NULL;
         g_autoptr(json_t) file = sink && sink->write(sink, text, strlen(text), &cause)
@@ -35,11 +39,9 @@ static char *stage_text(Attempt *attempt, const char *text, GError **error)
 
         if (file)
             return g_strdup(json_get_string(file, "staged", NULL));
-        if (tries == RECORD_TRIES || !error_is(cause, LADLE_ERROR_UNAVAILABLE)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return NULL;
-        }
-    }
+    } while (http_retry(&retry, &cause, attempt->cancel));
+    g_propagate_error(error, cause);
+    return NULL;
 }
 
 static bool make_directory(const Attempt *attempt, const char *name, GError **error)

@@ -186,3 +186,12 @@ def test_remote_cuts(db, remote_lake, lake_proxy, service, mode, after):
         service.run_import(**scene.request())
         assert sum(fault.fired for fault in faults) > 3
         assert scene.settled() == scene.new, first
+
+
+def test_a_manifest_that_is_cut_again_and_again_is_sent_anew(db, hdfs_lake, hdfs_proxy, service):
+    scene = Scene(db, hdfs_lake, "create", tables="a")
+    scene.reset(service)
+    fault = hdfs_proxy.cut(rb'"run_id"', server="datanode", times=4)
+    service.run_import(**scene.request())
+    assert fault.fired == 4
+    assert scene.settled() == scene.new
