@@ -3,6 +3,8 @@
 
 #include "wire/http_retry.h"
 
+/* A try may wait out safe mode or a failover before it fails, so the first few are not timed. */
+#define UNTIMED_TRIES 3
 #define RECORD_PATIENCE_MS 2000
 
 /* What is to get another name in the staging: an upload, or a text that is yet to be one. */
@@ -27,8 +29,9 @@ typedef struct {
 /* Uploads a small file, and gives its staged name. */
 static char *stage_text(Attempt *attempt, const char *text, GError **error)
 {
-    HttpRetry retry = {.patience_ms = RECORD_PATIENCE_MS};
+    HttpRetry retry = {0};
     GError *cause = NULL;
+    int tries = 0;
 
     do {
         g_autoptr(Upload) upload = staging_upload(&attempt->staging, attempt->cancel, &cause);
@@ -39,6 +42,8 @@ static char *stage_text(Attempt *attempt, const char *text, GError **error)
 
         if (file)
             return g_strdup(json_get_string(file, "staged", NULL));
+        if (++tries <= UNTIMED_TRIES)
+            retry = (HttpRetry){.patience_ms = RECORD_PATIENCE_MS};
     } while (http_retry(&retry, &cause, attempt->cancel));
     g_propagate_error(error, cause);
     return NULL;

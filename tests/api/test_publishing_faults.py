@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -188,10 +189,10 @@ def test_remote_cuts(db, remote_lake, lake_proxy, service, mode, after):
         assert scene.settled() == scene.new, first
 
 
-def test_a_manifest_that_is_cut_again_and_again_is_sent_anew(db, hdfs_lake, hdfs_proxy, service):
+def test_a_manifest_is_sent_again_after_three_slow_cuts(db, hdfs_lake, hdfs_proxy, service):
     scene = Scene(db, hdfs_lake, "create", tables="a")
     scene.reset(service)
-    fault = hdfs_proxy.cut(rb'"run_id"', server="datanode", times=4)
+    fault = hdfs_proxy.cut(rb'"run_id"', server="datanode", times=3, call=lambda: time.sleep(1.1))
     service.run_import(**scene.request())
-    assert fault.fired == 4
+    assert fault.fired == 3
     assert scene.settled() == scene.new
