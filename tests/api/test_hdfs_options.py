@@ -171,7 +171,8 @@ def test_a_run_goes_on_at_the_next_namenode(serve, hdfs, hdfs_lake, cleanup, tmp
     service = serve(hdfs_lake.settings, url=f"hdfs://two{hdfs_lake.root}", hadoop_conf=tmp_path)
     service.run_import(table="emps")
     assert len(hdfs_lake.avro_rows("emps")) == 14 and hdfs_lake.list() == ["emps"]
-    assert b"op=RENAME" in second.requests[0]
+    unanswered = [request.split()[1] for request in first.requests if b"op=RENAME" in request][2]
+    assert any(unanswered in request for request in second.requests)
 
     env = {"HADOOP_CONF_DIR": tmp_path, "LADLE_TOKEN": service.token}
     assert (
